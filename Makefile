@@ -21,6 +21,7 @@ test: lint
 # ruff does not read Markdown, so each chapter goes through it as a notebook.
 lint: .venv/installed
 	$(BIN)/ruff check .
+	$(BIN)/ruff format --check pdplib tests benchmarks chapters/_ext
 	for chapter in $$(grep -l '^kernelspec' chapters/*.md); do \
 	  $(BIN)/jupytext --quiet --to ipynb -o - $$chapter | \
 	  $(BIN)/ruff check --quiet --stdin-filename $${chapter%.md}.ipynb || exit 1; \

@@ -9,20 +9,34 @@ from pathlib import Path
 
 import pandas as pd
 
-from . import clustering, running, text, tools
+from . import clustering, families, running, text, tools, vectors
 
 JOBS = [
-    tools.priors, tools.summaries, clustering.protocol, clustering.quality, clustering.scale,
-    clustering.prediction, text.topics, text.hawkes, running.workers, running.start_up,
-]  # fmt: skip
+    tools.priors,
+    tools.summaries,
+    clustering.protocol,
+    clustering.quality,
+    clustering.scale,
+    clustering.prediction,
+    families.families,
+    text.topics,
+    text.hawkes,
+    vectors.lanes,
+    running.workers,
+    running.start_up,
+]
+RESULTS = Path(__file__).parent / "results"
+
+
+def short(number):
+    return f"{number:,.0f}" if number >= 100 else f"{number:.4g}"
 
 
 def record(job):
-    table, short = pd.DataFrame(job()), lambda x: f"{x:,.0f}" if x >= 100 else f"{x:.4g}"
+    table = pd.DataFrame(job())
     print(f"\n{job.__name__}\n{table.to_string(index=False, float_format=short)}", flush=True)
     if len(table):
-        path = Path(__file__).parent / "results" / f"{job.__name__}.csv"
-        table.to_csv(path, index=False, float_format=short)
+        table.to_csv(RESULTS / f"{job.__name__}.csv", index=False, float_format=short)
 
 
 if __name__ == "__main__":

@@ -4,40 +4,52 @@ import multiprocessing
 import resource
 import time
 import warnings
+from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
+ENOUGH_SECONDS = 0.5
+MOST_REPEATS = 5
 
-def measure(call, summary=lambda result: None):
-    """Return CPU seconds on one thread, the process's peak MB, and a summary of the result.
 
-    The call runs in a forked process, so that the peak is its own (with Python and the input).
-    A short call is repeated and its best time kept. Compile beforehand.
+class Measurement(NamedTuple):
+    seconds: float  # of CPU time, on one thread
+    megabytes: float  # the peak of the process, with Python and the input
+    summary: Any
+
+
+def measure(call, summarise=lambda result: None):
+    """Run a call in a forked process, so that the peak is its own. Compile beforehand.
+
+    A short call is repeated, and its best time kept.
     """
     receiver, sender = multiprocessing.Pipe(duplex=False)
 
     def work():
         times = []
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            while sum(times) < 0.5 and len(times) < 5:
-                start, result = time.process_time(), call()
+            while sum(times) < ENOUGH_SECONDS and len(times) < MOST_REPEATS:
+                start = time.process_time()
+                result = call()
                 times.append(time.process_time() - start)
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-            sender.send((min(times), peak, summary(result)))
+            sender.send(Measurement(min(times), peak, summarise(result)))
 
     child = multiprocessing.get_context("fork").Process(target=work)
     child.start()
     sender.close()
-    answer = receiver.recv()
+    measurement = receiver.recv()
     child.join()
-    return answer
+    return measurement
 
 
-def race(job, ours, peer=None, theirs=None):
+def timed_row(job, our_call, peer=None, peer_call=None):
     """Return a row of a results table."""
-    seconds, peak, _ = measure(ours)
-    row = {"job": job, "seconds": seconds, "MB": peak, "peer": peer}
-    if theirs:
-        peer_seconds, peer_peak, _ = measure(theirs)
-        row |= {"peer seconds": peer_seconds, "peer MB": peer_peak, "ratio": peer_seconds / seconds}
+    ours = measure(our_call)
+    row = {"job": job, "seconds": ours.seconds, "MB": ours.megabytes, "peer": peer}
+    if peer_call:
+        theirs = measure(peer_call)
+        row["peer seconds"] = theirs.seconds
+        row["peer MB"] = theirs.megabytes
+        row["ratio"] = theirs.seconds / ours.seconds
     return row

@@ -44,9 +44,12 @@ def workers():
 def start_up():
     with tempfile.TemporaryDirectory() as cache:
         for process in "first after install", "later":
-            env = os.environ | {"NUMBA_CACHE_DIR": cache}
-            times = map(
-                float, subprocess.check_output([sys.executable, "-c", FIRST_FIT], env=env).split()
-            )
-            steps = "import dependencies", "import pdplib", "first Iris fit"
-            yield {"process": process, **dict(zip(steps, times, strict=True))}
+            environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+            output = subprocess.check_output([sys.executable, "-c", FIRST_FIT], env=environment)
+            dependencies, library, fit = map(float, output.split())
+            yield {
+                "process": process,
+                "import dependencies": dependencies,
+                "import pdplib": library,
+                "first Iris fit": fit,
+            }

@@ -10,9 +10,9 @@ from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer
 
 from pdplib import PoweredDirichletHawkes, PoweredLDA, load_newsgroups, make_stream
-from tests.reference import SHARED
+from tests.helpers import SHARED
 
-from .measure import measure, race
+from .measure import measure, timed_row
 
 SWEEPS = 100
 
@@ -28,15 +28,22 @@ def topics():
             peer.add_doc(np.repeat(row.indices, row.data).astype(str).tolist())
         fit = partial(PoweredLDA(k, n_sweeps=SWEEPS, progress=False).fit, counts)
         job = f"fit, {counts.sum():,} tokens, {k} topics, {SWEEPS} sweeps"
-        yield race(job, fit, "tomotopy", partial(peer.train, SWEEPS, workers=1))
-    fits = PoweredLDA(20, progress=False), LatentDirichletAllocation(20, random_state=0)
-    calls = [partial(fit.fit, posts[::5]) for fit in fits]
-    yield race("fit with defaults, 2,263 posts", calls[0], "scikit-learn", calls[1])
-    fits = [call() for call in calls]
+        yield timed_row(job, fit, "tomotopy", partial(peer.train, SWEEPS, workers=1))
+
+    model = PoweredLDA(20, progress=False)
+    rival = LatentDirichletAllocation(20, random_state=0)
+
+    def beside_scikit_learn(job, method, counts):
+        our_call = partial(getattr(model, method), counts)
+        peer_call = partial(getattr(rival, method), counts)
+        return timed_row(f"{job}, {counts.shape[0]:,} posts", our_call, "scikit-learn", peer_call)
+
+    yield beside_scikit_learn("fit with defaults", "fit", posts[::5])
+    model.fit(posts[::5])
+    rival.fit(posts[::5])
     for counts in posts[1::200], posts[1::2]:
         for method in "transform", "perplexity":
-            calls = [partial(getattr(fit, method), counts) for fit in fits]
-            yield race(f"{method}, {counts.shape[0]:,} posts", calls[0], "scikit-learn", calls[1])
+            yield beside_scikit_learn(method, method, counts)
 
 
 def hawkes():
@@ -53,7 +60,8 @@ def hawkes():
         yield row(f"fit, {path.stem}", partial(model.fit, counts, times=stream.time), len(stream))
     steady = make_stream(3000, horizon=100, delay=40, vocabulary=30, random_state=0)
     for n in 1000, 10_000, 100_000:
-        counts, times = steady.counts[:n], steady.times[:n]
+        counts = steady.counts[:n]
+        times = steady.times[:n]
         yield row("fit, steady stream", partial(model.fit, counts, times=times), n)
 
     def one_by_one():

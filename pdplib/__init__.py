@@ -2,18 +2,23 @@
 
 from .datasets import load_newsgroups, make_stream, make_synthetic
 from .experiments import run_trials
-from .hawkes import PoweredDirichletHawkes
+from .families.base import Family
+from .families.categorical import Categorical
+from .families.gaussian.base_measure import NormalInverseWishart
+from .families.gaussian.family import Gaussian
 from .measures import DirichletProcess, IndianBuffetProcess, polya_urn, stick_breaking
-from .mixture.base import NormalInverseWishart
-from .mixture.estimator import InfiniteGaussianMixture
-from .partitions import clustering_scores, coclustering, point_estimate, variation_of_information
+from .mixture.gaussian import InfiniteGaussianMixture
+from .mixture.general import InfiniteMixture
+from .partitions.draws import coclustering
+from .partitions.estimate import point_estimate
+from .partitions.scores import clustering_scores, variation_of_information
 from .priors.base import PartitionPrior
+from .priors.gibbs_type import GeneralizedGammaProcess, MixtureOfFiniteMixtures
 from .priors.rules import (
     ChineseRestaurantProcess,
-    GeneralizedGammaProcess,
-    MixtureOfFiniteMixtures,
     PitmanYorProcess,
     PoweredDirichletProcess,
     UniformProcess,
 )
-from .topics import PoweredLDA
+from .text.hawkes import PoweredDirichletHawkes
+from .text.lda import PoweredLDA

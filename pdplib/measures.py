@@ -7,8 +7,15 @@ from numpy.typing import ArrayLike
 from scipy.special import digamma
 from sklearn.base import BaseEstimator
 
-from ._common import Seed, as_generator, check_count, check_real
 from .priors.rules import ChineseRestaurantProcess
+from .support.checks import Seed, as_generator, check_count, check_limit, check_real
+
+MOST_WEIGHTS = 10**8  # which take 3 GB while they are drawn
+MOST_DINERS = 10**8
+MOST_SERVINGS = 10**9  # customers times dishes, a byte each
+# Each stick lowers the log of the leftover by 1 / alpha on average, and exp(-28) is under 1e-12.
+STICKS_PER_ALPHA = 28
+SPARE_STICKS = 20
 
 
 def stick_breaking(
@@ -16,29 +23,58 @@ def stick_breaking(
 ) -> np.ndarray:
     """Break a stick of length 1, each time taking a Beta(1, alpha) share of what is left.
 
+    These are the weights of a Dirichlet process (Sethuraman, 1994).
+
+    Parameters
+    ----------
+    alpha : float, positive
+    n_sticks : int, optional
+        By default, enough to leave about 1e-12 or less.
+    size : int, optional
+        Independent sticks. At most 100 million weights in all.
+    random_state : None, int, Generator or RandomState
+
     Returns
     -------
     weights : array (n_sticks + 1,), or (size, n_sticks + 1)
-        The pieces, **then the leftover**, so that they sum to 1. By default there are enough
-        sticks to leave about 1e-12 or less. At most 100 million weights.
+        The pieces, **then the leftover**, so that they sum to 1.
     """
     alpha = check_real("alpha", alpha, 0)
-    n_sticks = int(28 * alpha + 20) if n_sticks is None else check_count("n_sticks", n_sticks)
-    rows = 1 if size is None else check_count("size", size)
-    check_count("The number of weights", rows * n_sticks, most=10**8)
+    if n_sticks is None:
+        check_limit("The number of weights", STICKS_PER_ALPHA * alpha, MOST_WEIGHTS)
+        n_sticks = int(STICKS_PER_ALPHA * alpha + SPARE_STICKS)
+    n_sticks = check_count("n_sticks", n_sticks)
+    n_rows = 1 if size is None else check_count("size", size)
+    check_limit("The number of weights", n_rows * n_sticks, MOST_WEIGHTS)
+
     # One minus a Beta(1, alpha) share is exp(-E / alpha), for E exponential.
-    log_kept = as_generator(random_state).standard_exponential((rows, n_sticks)) / -alpha
-    weights = np.ones((rows, n_sticks + 1))
-    weights[:, 1:] = np.exp(np.cumsum(log_kept, axis=1))
-    weights[:, :-1] *= -np.expm1(log_kept)
+    log_kept = as_generator(random_state).standard_exponential((n_rows, n_sticks)) / -alpha
+    weights = np.ones((n_rows, n_sticks + 1))
+    weights[:, 1:] = np.exp(np.cumsum(log_kept, axis=1))  # what is left before each break
+    weights[:, :-1] *= -np.expm1(log_kept)  # times the share broken off
     return weights[0] if size is None else weights
 
 
 def polya_urn(n: int, alpha: float, base: Any, random_state: Seed = None) -> np.ndarray:
-    """Draw n colours: a new one from `base` (a frozen scipy.stats law), or an earlier one again."""
+    """Draw colours, each either new or an earlier one again (Blackwell and MacQueen, 1973).
+
+    Parameters
+    ----------
+    n : int
+    alpha : float, positive
+        The weight of a new colour.
+    base : frozen scipy.stats law
+        Of a new colour.
+    random_state : None, int, Generator or RandomState
+
+    Returns
+    -------
+    array (n,), or (n, D) for a multivariate base
+    """
     rng = as_generator(random_state)
     tables = ChineseRestaurantProcess(alpha).sample(n, random_state=rng)
-    return _draw(base, tables.max() + 1, rng)[tables]
+    colours = _draw(base, tables.max() + 1, rng)
+    return colours[tables]
 
 
 def _draw(base: Any, n: int, rng: np.random.Generator) -> np.ndarray:
@@ -60,30 +96,44 @@ class DiscreteMeasure(NamedTuple):
     def cdf(self, x: ArrayLike) -> np.ndarray:
         """Return the mass at or below x, for atoms on the line."""
         order = np.argsort(self.atoms)
-        below = np.searchsorted(self.atoms[order], np.asarray(x), side="right")
-        return np.append(0, np.cumsum(self.weights[order]))[below]
+        n_below = np.searchsorted(self.atoms[order], np.asarray(x), side="right")
+        masses = np.append(0, np.cumsum(self.weights[order]))
+        return masses[n_below]
 
 
 class _PosteriorBase(NamedTuple):
-    base: Any
+    """A mixture of the first prior's base and of all the data seen since."""
+
+    prior_base: Any
     data: DiscreteMeasure
-    share: float  # of the prior's base
+    prior_share: float
 
     def rvs(self, size: int, random_state: Seed = None) -> np.ndarray:
         rng = as_generator(random_state)
-        n_new = rng.binomial(size, self.share)
-        parts = _draw(self.base, n_new, rng), self.data.rvs(size - n_new, rng)
-        return rng.permutation(np.concatenate(parts))
+        n_new = rng.binomial(size, self.prior_share)
+        new = _draw(self.prior_base, n_new, rng)
+        repeats = self.data.rvs(size - n_new, rng)
+        return rng.permutation(np.concatenate([new, repeats]))
 
     def cdf(self, x: ArrayLike) -> np.ndarray:
-        return self.share * self.base.cdf(x) + (1 - self.share) * self.data.cdf(x)
+        from_prior = self.prior_share * self.prior_base.cdf(x)
+        return from_prior + (1 - self.prior_share) * self.data.cdf(x)
 
 
 class DirichletProcess(BaseEstimator):
-    """A law on distributions, with concentration `alpha` and mean `base`, a scipy.stats law."""
+    """A law on distributions (Ferguson, 1973).
+
+    Parameters
+    ----------
+    alpha : float, positive
+        The concentration.
+    base : frozen scipy.stats law
+        The mean.
+    """
 
     def __init__(self, alpha: float, base: Any) -> None:
-        self.alpha, self.base = alpha, base
+        self.alpha = alpha
+        self.base = base
 
     def sample(self, random_state: Seed = None) -> DiscreteMeasure:
         """Draw a distribution G by stick-breaking. The negligible leftover is its last atom."""
@@ -93,15 +143,34 @@ class DirichletProcess(BaseEstimator):
 
     def posterior(self, data: ArrayLike) -> "DirichletProcess":
         """Return the law of G given draws from it. Its `base` has `rvs` and `cdf`."""
-        data, alpha = np.asarray(data), check_real("alpha", self.alpha, 0)
-        if not data.ndim or not len(data) or np.any(data != data):
+        alpha = check_real("alpha", self.alpha, 0)
+        atoms = np.asarray(data)
+        if atoms.ndim == 0 or len(atoms) == 0 or np.any(atoms != atoms):
             raise ValueError("data must be a sequence of one or more values, none of them NaN.")
-        seen, total = DiscreteMeasure(data, np.full(len(data), 1 / len(data))), alpha + len(data)
-        return DirichletProcess(total, _PosteriorBase(self.base, seen, alpha / total))
+        total = alpha + len(atoms)
+        masses = np.ones(len(atoms))
+
+        prior_base = self.base
+        prior_mass = alpha
+        if isinstance(self.base, _PosteriorBase):  # pool the data, so that updates do not nest
+            earlier = self.base.data
+            prior_base = self.base.prior_base
+            prior_mass = alpha * self.base.prior_share
+            atoms = np.concatenate([earlier.atoms, atoms])
+            masses = np.concatenate([(alpha - prior_mass) * earlier.weights, masses])
+        seen = DiscreteMeasure(atoms, masses / masses.sum())
+        return DirichletProcess(total, _PosteriorBase(prior_base, seen, prior_mass / total))
 
 
 class IndianBuffetProcess(BaseEstimator):
-    """Customer n takes a dish that m others took with chance m / n, and Poisson(alpha / n) new."""
+    """Customer n takes a dish that m others took with chance m / n, and Poisson(alpha / n) new.
+
+    See Griffiths and Ghahramani (2011).
+
+    Parameters
+    ----------
+    alpha : float, positive
+    """
 
     def __init__(self, alpha: float = 1.0) -> None:
         self.alpha = alpha
@@ -112,12 +181,20 @@ class IndianBuffetProcess(BaseEstimator):
         return float(check_real("alpha", self.alpha, 0) * harmonic)
 
     def sample(self, n: int, random_state: Seed = None) -> np.ndarray:
-        """Return a Boolean array (customer, dish), of at most about a billion entries."""
-        check_count("customers times dishes", int(n * self.expected_dishes(n)), 0, 10**9)
-        rng, customers = as_generator(random_state), np.arange(n)
-        firsts = np.repeat(customers, rng.poisson(self.alpha / (customers + 1)))
-        taken = np.zeros((len(firsts), n), bool)
-        for dish, first in zip(taken, firsts, strict=True):
+        """Return a Boolean array (customer, dish).
+
+        There may be 100 million customers or dishes, and about a billion entries.
+        """
+        n = check_count("n", n, most=MOST_DINERS)
+        n_dishes = self.expected_dishes(n)
+        check_limit("The number of dishes", n_dishes, MOST_DINERS)
+        check_limit("Customers times dishes", n * n_dishes, MOST_SERVINGS)
+
+        rng = as_generator(random_state)
+        customers = np.arange(n)
+        first_takers = np.repeat(customers, rng.poisson(self.alpha / (customers + 1)))
+        taken = np.zeros((len(first_takers), n), bool)
+        for dish, first in zip(taken, first_takers, strict=True):
             # After its first taker a dish is a Pólya urn: a coin with a Beta-distributed bias.
             dish[first:] = rng.random(n - first) < rng.beta(1, first + 1)
             dish[first] = True

@@ -1,7 +1,8 @@
-"""The paper's experiments, which several chapters share. Each is a trial for `run_trials`."""
+"""The paper's experiments, which several chapters share. Most are trials for `run_trials`."""
 
 import os
 import warnings
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,26 +11,49 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 from sklearn import datasets
+from sklearn.metrics import normalized_mutual_info_score
 
-from .datasets import SYNTHETIC, load_newsgroups, make_synthetic
+from .datasets import SYNTHETIC, load_newsgroups, make_stream, make_synthetic
 from .experiments import run_trials
-from .mixture.base import NormalInverseWishart
-from .mixture.estimator import InfiniteGaussianMixture
-from .partitions import clustering_scores
+from .families.gaussian.base_measure import NormalInverseWishart
+from .mixture.gaussian import InfiniteGaussianMixture
+from .partitions.scores import clustering_scores
 from .priors.rules import ChineseRestaurantProcess, PoweredDirichletProcess
-from .topics import PoweredLDA
+from .priors.weights import log_reseating_weight
+from .text.hawkes import PoweredDirichletHawkes
+from .text.lda import PoweredLDA
 
 #: Where the chapters store their runs. It can be deleted at any time.
 CACHE = Path(os.environ.get("PDP_CACHE", ".pdp-cache"))
 STORED_NEWSGROUPS = Path(__file__).with_name("newsgroups_runs.csv")
-AUTHORS_DRAW = 1452345
-_FINE, _COARSE = [0.0, *(i / 20 for i in range(10, 27))], [i / 10 for i in range(12)]
-#: The values of r that the authors ran, and the one that the talk reports as "PDP".
+AUTHORS_DRAW = 1452345  # the seed of their synthetic points
+REAL = ("iris", "wine", "breast_cancer")
+
+_FINE = [0.0, *(step / 20 for step in range(10, 27))]
+_COARSE = [step / 10 for step in range(12)]
+#: The values of r that the authors ran.
 R_GRID = {
-    "density": _FINE, "diamonds": _FINE, "grid": _FINE,
-    "iris": _COARSE, "wine": _COARSE, "breast_cancer": _COARSE[:-1], "newsgroups": [0.0, 0.8, 1.0],
-}  # fmt: skip
-HEADLINE_R = dict(zip(R_GRID, [0.6, 0.5, 0.85, 0.9, 0.1, 0.1, 0.8], strict=True))
+    "density": _FINE,
+    "diamonds": _FINE,
+    "grid": _FINE,
+    "iris": _COARSE,
+    "wine": _COARSE,
+    "breast_cancer": _COARSE[:-1],
+    "newsgroups": [0.0, 0.8, 1.0],
+}
+#: The value that the talk reports as "PDP".
+HEADLINE_R = {
+    "density": 0.6,
+    "diamonds": 0.5,
+    "grid": 0.85,
+    "iris": 0.9,
+    "wine": 0.1,
+    "breast_cancer": 0.1,
+    "newsgroups": 0.8,
+}
+NEWSGROUPS_RUNS = 7
+STREAM_RUNS = 30
+PUBLISHED_ROUNDING = 0.001
 
 
 def runs(full: int) -> int:
@@ -48,37 +72,79 @@ def compare(results: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
     ``z`` is the difference in combined standard errors. A cell has a ``match`` if the difference
     is within three of them plus 0.001.
     """
-    keys, metrics = ["dataset", "r", "metric"], results.columns.intersection(reference.metric)
-    scores = results.melt(keys[:2], metrics, "metric").groupby(keys).value
+    keys = ["dataset", "r", "metric"]
+    metrics = results.columns.intersection(reference.metric)
+    scores = results.melt(["dataset", "r"], metrics, "metric").groupby(keys).value
+    ours = scores.agg(ours="mean", ours_sem="sem")
     theirs = reference.rename(columns={"mean": "published", "sem": "published_sem"})
-    table = theirs.join(scores.agg(ours="mean", ours_sem="sem"), keys, how="inner")
-    gap, error = table.ours - table.published, np.hypot(table.ours_sem, table.published_sem)
-    return table.assign(z=gap / error.where(error > 0), match=gap.abs() <= 3 * error + 0.001)
+    table = theirs.join(ours, keys, how="inner")
+
+    gap = table.ours - table.published
+    error = np.hypot(table.ours_sem, table.published_sem)
+    table["z"] = gap / error.where(error > 0)
+    table["match"] = gap.abs() <= 3 * error + PUBLISHED_ROUNDING
+    return table
+
+
+# Seating.
+
+
+def race(r: float, steps: int = 10_000, n_races: int = 1000) -> np.ndarray:
+    """Return the first of two tables' chance of each customer: (step, race)."""
+    rng = np.random.default_rng(0)
+    sizes = np.ones(n_races)  # of the first table
+    chances = np.empty((steps, n_races))
+    for step in range(steps):
+        other_sizes = step + 2 - sizes
+        chances[step] = 1 / (1 + (other_sizes / sizes) ** r)
+        sizes += rng.random(n_races) < chances[step]
+    return chances
+
+
+def growth_trial(random_state: int, r: float, n: int, alpha: float = 1.0) -> dict[str, int]:
+    """Seat n customers. Count the tables after 10, 32, 100, ... of them, as "k10", "k32", ..."""
+    labels = PoweredDirichletProcess(alpha, r).sample(n, random_state=random_state)
+    exponents = np.arange(1, np.log10(n) + 0.01, 0.5)
+    seated = np.round(10**exponents).astype(int)
+    return {f"k{m}": int(labels[:m].max()) + 1 for m in seated}
+
+
+# The Gaussian mixture.
 
 
 @cache
 def load(dataset: str, draw: int = AUTHORS_DRAW) -> tuple[np.ndarray, np.ndarray]:
     """Return the unscaled points and true labels of one of the six Gaussian-mixture data sets."""
-    if dataset in ("iris", "wine", "breast_cancer"):
+    if _checked_name(dataset) in REAL:
         return getattr(datasets, f"load_{dataset}")(return_X_y=True)
     return make_synthetic(dataset, 1000, draw)
 
 
 def settings(dataset: str) -> dict[str, Any]:
-    """Return the authors' settings for a data set."""
+    """Return the authors' settings for one of those six."""
     shared = {"alpha": 1.0, "split_merge": False}
-    if dataset not in SYNTHETIC:
+    if _checked_name(dataset) in REAL:
         return {"spread": 1.0, "s": 0.1, "init": 10, "n_sweeps": 5000, **shared}
     centres, sd = SYNTHETIC[dataset]
     spread = float(cdist(centres, centres).mean())
     return {"spread": spread, "s": sd, "init": 1, "n_sweeps": 500, **shared}
 
 
+def _checked_name(dataset: str) -> str:
+    names = [*SYNTHETIC, *REAL]
+    if dataset not in names:
+        raise ValueError(f"dataset must be one of {names}, got {dataset!r}.")
+    return dataset
+
+
 def mixture(random_state: int, dataset: str, r: float, **changes: Any) -> InfiniteGaussianMixture:
     """Return the authors' model, unfitted, with any `changes` to its `settings`."""
     options: Any = settings(dataset) | {"n_chains": 1, "n_draws": 1, "progress": False} | changes
-    spread, s, d = options.pop("spread"), options.pop("s"), load(dataset)[0].shape[1]
-    base = NormalInverseWishart(np.zeros(d), (s / spread) ** 2, d + 3, s**2 * (d + 3) * np.eye(d))
+    spread = options.pop("spread")
+    s = options.pop("s")
+    d = load(dataset)[0].shape[1]
+    dof = d + 3
+    base = NormalInverseWishart(np.zeros(d), (s / spread) ** 2, dof, s**2 * dof * np.eye(d))
     prior = PoweredDirichletProcess(options.pop("alpha"), r)
     return InfiniteGaussianMixture(prior, base, random_state=random_state, **options)
 
@@ -87,26 +153,37 @@ def mixture_trial(random_state: int, dataset: str, r: float, **changes: Any) -> 
     """Score a run's last state, on any `draw` of the data. log_joint uses the r = 1 prior."""
     X, y = load(dataset, changes.pop("draw", AUTHORS_DRAW))
     model: Any = mixture(random_state, dataset, r, **changes).fit(X)
-    last, log_joint = model.draws_[-1, -1], model.trace_.log_joint.iloc[-1]
-    log_joint -= model.prior._log_reseating_weight(np.bincount(last))
-    log_joint += ChineseRestaurantProcess(model.prior.alpha).logpmf(last)
-    return clustering_scores(y, last) | {"n_clusters": int(last.max()) + 1, "log_joint": log_joint}
+    last = model.draws_[-1, -1]
+    sizes = np.bincount(last)
+    log_likelihood = model.trace_.log_joint.iloc[-1] - log_reseating_weight(model.prior, sizes)
+    log_prior = ChineseRestaurantProcess(model.prior.alpha).logpmf(last)
+    results = {"n_clusters": len(sizes), "log_joint": log_likelihood + log_prior}
+    return clustering_scores(y, last) | results
 
 
-def growth_trial(random_state: int, r: float, n: int, alpha: float = 1.0) -> dict[str, int]:
-    """Seat n customers. Count the tables after 10, 32, 100, ... of them, as "k10", "k32", ..."""
-    labels = PoweredDirichletProcess(alpha, r).sample(n, random_state=random_state)
-    seated = np.round(10 ** np.arange(1, np.log10(n) + 0.01, 0.5)).astype(int)
-    return {f"k{m}": int(labels[:m].max()) + 1 for m in seated}
+# 20 Newsgroups.
 
 
 def newsgroups_trial(random_state: int, r: float, **changes: Any) -> dict[str, Any]:
     """Score one LDA run against the pseudo-classes, and (as group_ami, ...) the real groups."""
-    posts, lda = load_newsgroups(), PoweredLDA(21, r, 1.0, 0.1, 500, random_state, progress=False)
+    posts = load_newsgroups()
+    lda = PoweredLDA(
+        n_components=21,
+        r=r,
+        doc_topic_prior=1.0,
+        topic_word_prior=0.1,
+        n_sweeps=500,
+        random_state=random_state,
+        progress=False,
+    )
     found = lda.set_params(**changes).fit_transform(posts.counts).argmax(axis=1)
-    real = {f"group_{name}": v for name, v in clustering_scores(posts.groups, found).items()}
-    tops = ";".join(" ".join(posts.words[np.argsort(-topic)[:6]]) for topic in lda.components_)
-    return clustering_scores(posts.pseudo_classes, found) | real | {"top_words": tops}
+
+    results: dict[str, Any] = clustering_scores(posts.pseudo_classes, found)
+    for name, score in clustering_scores(posts.groups, found).items():
+        results[f"group_{name}"] = score
+    top_words = [posts.words[np.argsort(-topic)[:6]] for topic in lda.components_]
+    results["top_words"] = ";".join(" ".join(words) for words in top_words)
+    return results
 
 
 def newsgroups_results() -> pd.DataFrame:
@@ -119,6 +196,74 @@ def newsgroups_results() -> pd.DataFrame:
             load_newsgroups()
     except OSError:
         return pd.read_csv(STORED_NEWSGROUPS).assign(dataset="newsgroups", stored=True)
-    grid, n_runs = {"r": R_GRID["newsgroups"]}, 7 if runs(7) == 7 else 1
-    results = run_trials(newsgroups_trial, grid, n_runs, cache=CACHE)
+    is_quick = runs(NEWSGROUPS_RUNS) < NEWSGROUPS_RUNS
+    n_runs = 1 if is_quick else NEWSGROUPS_RUNS
+    results = run_trials(newsgroups_trial, {"r": R_GRID["newsgroups"]}, n_runs, cache=CACHE)
     return results.assign(dataset="newsgroups", stored=False)
+
+
+# Streams of documents.
+
+
+def stream_trial(
+    random_state: int, stream: int, r: float, power: float, **shape: Any
+) -> dict[str, float]:
+    """Cluster one simulated stream, with the birth weight 0.05 ** power."""
+    data = make_stream(random_state=stream, **shape)
+    model = PoweredDirichletHawkes(
+        r=r,
+        base_rate=0.05**power,
+        kernel_means=[3, 7, 11],
+        kernel_sds=0.5,
+        word_prior=1,
+        n_particles=8,
+        random_state=random_state,
+        progress=False,
+    )
+    found = model.fit_predict(data.counts, times=data.times)
+    return {
+        "time_nmi": normalized_mutual_info_score(data.labels, found),
+        "text_nmi": normalized_mutual_info_score(data.text_labels, found),
+        "n_clusters": model.n_clusters_,
+    }
+
+
+def stream_results(
+    r_values: Sequence[float], overlap: float, decorrelation: float, delay: float = 400
+) -> pd.DataFrame:
+    """Run `stream_trial` on 30 streams, in three arms at each r.
+
+    The arm "exponent" raises the intensities to the power r. "birth weight" raises only the weight
+    of a new cluster, to the power r ** 2. "both" does the two, as the authors' program does.
+
+    Parameters
+    ----------
+    r_values : list of floats
+    overlap, decorrelation, delay : float
+        As for `make_stream`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each stream, and a column for each (score, arm, r).
+    """
+    arms: dict[tuple, tuple] = {}  # to the exponent, and the power of the birth weight
+    for r in r_values:
+        arms["exponent", r] = (r, 1)
+        arms["birth weight", r] = (1, r**2)
+        arms["both", r] = (r, r**2)
+    shared = {
+        "stream": range(runs(STREAM_RUNS)),
+        "overlap": [overlap],
+        "decorrelation": [decorrelation],
+        "delay": [delay],
+    }
+    grid = [{"r": [r], "power": [power], **shared} for r, power in sorted(set(arms.values()))]
+    results = run_trials(stream_trial, grid, cache=CACHE)
+
+    columns = {}
+    for score in "time_nmi", "text_nmi", "n_clusters":
+        by_setting = results.pivot(index="stream", columns=["r", "power"], values=score)
+        for (arm, r), setting in arms.items():
+            columns[score, arm, r] = by_setting[setting]
+    return pd.DataFrame(columns).sort_index(axis=1)

@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 import time
 from functools import partial
 
@@ -11,13 +9,11 @@ from joblib import parallel_config
 
 from pdplib import paper, run_trials
 
+from .helpers import python
+
 
 def draw(random_state, scale):
     return {"x": scale * np.random.default_rng(random_state).random()}
-
-
-def python(code, **options):
-    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
 
 
 def test_a_run_does_not_depend_on_the_rest_of_the_grid():
@@ -53,9 +49,9 @@ def test_serial_process_and_dask_tables_agree_though_a_worker_dies(tmp_path):
         return paper.mixture_trial(random_state, "iris", r, n_sweeps=200)
 
     grid = {"r": [0.5, 1]}
-    serial, processes = (
-        run_trials(partial(trial, data=None, mortal=False), grid, 20, n_jobs=n) for n in (1, 2)
-    )
+    immortal = partial(trial, data=None, mortal=False)
+    serial = run_trials(immortal, grid, 20, n_jobs=1)
+    processes = run_trials(immortal, grid, 20, n_jobs=2)
     pd.testing.assert_frame_equal(serial, processes, check_exact=True)
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with (
@@ -81,7 +77,7 @@ def trial(seed):
     return {"seed": seed}
 print(pdplib.run_trials(trial, {}, 6, n_jobs=1, cache="cache").seed.nunique())
 """
-    assert python(script, cwd=tmp_path).returncode == -9
+    assert python(script, cwd=tmp_path, check=False).returncode == -9
     assert python(script, cwd=tmp_path).stdout == "6\n"
     assert len((tmp_path / "calls").read_text().split()) == 7  # only the run in flight is repeated
 
@@ -102,8 +98,16 @@ def trial(seed):
     used = [Mine().predictive([2]), prior, helper(), closure(), file, "p" in {"p", "q"}]
     return {"when": time.perf_counter_ns(), "n": len([data for _ in used]) + len(frame)}
 """
-EDITS = [("5000.0)", "5000.0) * 2"), ('"y"', '"z"'), ("0.5 *", "0.6 *"), ("return 1 ", "return 2 ")]
-EDITS += [("make(7)", "make(8)"), ("(3.0)", "(4.0)"), ("n=2", "n=3"), ("+ len", "- len")]
+EDITS = [
+    ("5000.0)", "5000.0) * 2"),
+    ('"y"', '"z"'),
+    ("0.5 *", "0.6 *"),
+    ("return 1 ", "return 2 "),
+    ("make(7)", "make(8)"),
+    ("(3.0)", "(4.0)"),
+    ("n=2", "n=3"),
+    ("+ len", "- len"),
+]
 
 
 def test_the_cache_serves_only_unchanged_trials(tmp_path):
@@ -132,5 +136,6 @@ def trial(seed, prior):
     return {"when": time.time() + prior.predictive([3])[0], "in": "a" in {"a", "b", "c"}}
 print(pdplib.run_trials(trial, {"prior": [Mine()]}, 2, n_jobs=2, cache="cache").when.tolist())
 """
-    first, second = (python(script, cwd=tmp_path, check=True).stdout for _ in range(2))
+    first = python(script, cwd=tmp_path).stdout
+    second = python(script, cwd=tmp_path).stdout
     assert first == second

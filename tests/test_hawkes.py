@@ -13,28 +13,39 @@ from pdplib import PoweredDirichletHawkes, make_stream
 
 from . import reference as ref
 
-TIMES, MEANS, SDS = np.array([0, 0.9, 1.3, 3.1, 3.1, 9.0]), np.array([1, 2.5]), np.array([0.6, 0.8])
+TIMES = np.array([0, 0.9, 1.3, 3.1, 3.1, 9.0])
+MEANS = np.array([1, 2.5])
+SDS = np.array([0.6, 0.8])
+SIMPLEX = np.linspace([0.0025, 0.9975], [0.9975, 0.0025], 200)
 COUNTS = np.array([[2, 0, 1], [0, 2, 0], [3, 0, 0], [0, 0, 0], [1, 3, 0], [0, 1, 1]])
 STREAM = make_stream(2, horizon=150, delay=100, vocabulary=100, random_state=0)
 PROTOCOL = {"kernel_means": [3, 7, 11], "kernel_sds": 0.5, "word_prior": 1, "random_state": 0}
 
 
+def felt(time, members):
+    """What each bump of these documents gives at a time."""
+    return stats.norm.pdf(time - TIMES[members, None], MEANS, SDS).sum(axis=0)
+
+
+def intensity(time, members):
+    """Under the posterior mean of the kernel weights, found by quadrature."""
+    likelihoods = np.ones(len(SIMPLEX))
+    for i in members[1:]:
+        likelihoods *= SIMPLEX @ felt(TIMES[i], members[members < i])
+    return np.average(SIMPLEX, axis=0, weights=likelihoods) @ felt(time, members)
+
+
 def log_target(z, r):
-    """The stated model, with the kernel weights' posterior mean by quadrature."""
-    simplex, total = np.linspace([0.0025, 0.9975], [0.9975, 0.0025], 200), 0.0
-
-    def felt(time, members):
-        return stats.norm.pdf(time - TIMES[members, None], MEANS, SDS).sum(axis=0)
-
+    """The stated model."""
+    total = 0.0
     for n, time in enumerate(TIMES):
         weights = []
-        for members in (np.flatnonzero(z[:n] == k) for k in range(len(set(z[:n])))):
-            later = [simplex @ felt(TIMES[i], members[members < i]) for i in members[1:]]
-            kernel = np.average(simplex, axis=0, weights=np.prod([np.ones(200), *later], axis=0))
-            live = time - TIMES[members[-1]] <= max(MEANS + 5 * SDS)
-            weights.append(live * (kernel @ felt(time, members)) ** r)
+        for k in range(len(set(z[:n]))):
+            members = np.flatnonzero(z[:n] == k)
+            is_live = time - TIMES[members[-1]] <= max(MEANS + 5 * SDS)
+            weights.append(intensity(time, members) ** r if is_live else 0.0)
         weights.append(0.1)
-        if not weights[z[n]]:
+        if weights[z[n]] == 0:
             return -np.inf
         total += np.log(weights[z[n]] / sum(weights))
         if COUNTS[n].any():
@@ -45,29 +56,34 @@ def log_target(z, r):
 
 @pytest.mark.parametrize("r", [0, 1, 2])
 def test_many_particles_agree_with_enumeration(r):
-    partitions, shares = ref.all_partitions(6), []
+    partitions = ref.all_partitions(6)
+    shares = []
     for seed in range(30):
         model = PoweredDirichletHawkes(r, 0.1, MEANS, SDS, 0.5, 1500, seed).fit(COUNTS, times=TIMES)
-        shares.append(np.bincount(ref.index_of(model.draws_, partitions), model.draw_weights_, 203))
-    for power, right in (r, True), (r + 0.3, False):
+        states = ref.index_of(model.draws_, partitions)
+        shares.append(np.bincount(states, model.draw_weights_, len(partitions)))
+
+    def largest_z(power):
         exact = softmax([log_target(z, power) for z in partitions])
-        error = np.maximum(stats.sem(shares), np.sqrt((exact + 1e-4) / 45_000))
-        assert (np.max(np.abs(np.mean(shares, axis=0) - exact) / error) < 5) == right
+        error = np.maximum(stats.sem(shares), np.sqrt((exact + 1e-4) / (30 * 1500)))
+        return np.max(np.abs(np.mean(shares, axis=0) - exact) / error)
+
+    assert largest_z(r) < 5 < largest_z(r + 0.3)
 
 
 def test_the_simulator_passes_a_time_rescaling_test():
     stream = make_stream(3, horizon=600, n_words=1, random_state=0)
-    for weights, right in (stream.kernel_weights, True), (0.8 * stream.kernel_weights, False):
+
+    def p_value(kernel_weights):
         gaps = []
         for k in range(3):
             times = stream.times[stream.labels == k]
             ages = (times[:, None] - times).clip(0)
-            spent = sum(
-                w * stats.norm.cdf(ages, m, 0.5)
-                for w, m in zip(weights[k], [3, 7, 11], strict=True)
-            )
-            gaps += np.diff(0.05 * times + spent.sum(axis=1), prepend=0).tolist()
-        assert (stats.kstest(gaps, "expon").pvalue > 1e-3) == right
+            spent = stats.norm.cdf(ages[..., None], [3, 7, 11], 0.5) @ kernel_weights[k]
+            gaps.extend(np.diff(0.05 * times + spent.sum(axis=1), prepend=0))
+        return stats.kstest(gaps, "expon").pvalue
+
+    assert p_value(0.8 * stream.kernel_weights) < 1e-3 < p_value(stream.kernel_weights)
 
 
 def test_the_simulators_words_and_cap():
@@ -78,6 +94,8 @@ def test_the_simulators_words_and_cap():
     for options in {"horizon": 1e12}, {"horizon": 1e4, "max_events": 5000}:
         with pytest.raises(ValueError, match="max_events.*past the limit"):
             make_stream(**options)
+    with pytest.raises(ValueError, match=r"overlap must be a number in \[0, 1\], got 2"):
+        make_stream(overlap=2)
 
 
 def test_pieces_equal_one_fit_through_pickles_and_refused_batches():
@@ -93,7 +111,8 @@ def test_pieces_equal_one_fit_through_pickles_and_refused_batches():
 
 
 def test_default_kernels_follow_the_clock_in_any_unit():
-    model, seconds = PoweredDirichletHawkes(random_state=0), STREAM.times
+    model = PoweredDirichletHawkes(random_state=0)
+    seconds = STREAM.times
     labels = model.fit_predict(STREAM.counts, times=seconds)
     assert ari(labels, STREAM.labels) > 0.9
     dates = pd.Timestamp("2024-03-01", tz="Europe/Paris") + pd.to_timedelta(seconds, unit="h")
@@ -114,9 +133,8 @@ def test_intensities_sum_the_bumps():
     model = PoweredDirichletHawkes(1, 1e-9, [2], [0.5], random_state=0)
     grid = np.linspace(9, 20, 50)
     rates = model.fit([[1], [1]], times=[10, 12]).intensities(grid)
-    expected = stats.norm.pdf(grid, 12, 0.5) * (grid > 10) + stats.norm.pdf(grid, 14, 0.5) * (
-        grid > 12
-    )
+    expected = stats.norm.pdf(grid, 12, 0.5) * (grid > 10)
+    expected += stats.norm.pdf(grid, 14, 0.5) * (grid > 12)
     np.testing.assert_allclose(rates, expected[:, None], atol=1e-12)
 
 
@@ -124,7 +142,7 @@ def test_closed_clusters_keep_no_row():
     stream = make_stream(300, horizon=40, delay=30, vocabulary=20, random_state=0)
     model = PoweredDirichletHawkes(**PROTOCOL).fit(stream.counts, times=stream.times)
     assert model.n_clusters_ > 120
-    assert len(model._pool.words) < 60
+    assert len(model._stream.pool.words) < 60
 
 
 @pytest.mark.parametrize("r", [-50, 50])
@@ -134,7 +152,8 @@ def test_extreme_exponents(r):
 
 
 def test_bad_input():
-    counts, model = np.ones((4, 2)), PoweredDirichletHawkes()
+    counts = np.ones((4, 2))
+    model = PoweredDirichletHawkes()
     with pytest.raises(NotFittedError):
         model.intensities([0])
     with pytest.raises(ValueError, match="two distinct times"):

@@ -15,7 +15,8 @@ def test_the_leftover_is_the_last_weight():
 
 
 def test_the_urn_repeats_a_colour_with_the_right_chance():
-    rng, base = np.random.default_rng(0), stats.norm(3)
+    rng = np.random.default_rng(0)
+    base = stats.norm(3)
     pairs = np.array([polya_urn(4, 2.0, base, rng)[2:] for _ in range(2000)])
     repeats = int(np.sum(pairs[:, 0] == pairs[:, 1]))
     assert stats.binomtest(repeats, 2000, 1 / 3).pvalue > 1e-3
@@ -25,8 +26,10 @@ def test_the_urn_repeats_a_colour_with_the_right_chance():
 
 
 def test_the_mass_of_a_set_is_beta_before_and_after_data():
-    rng, prior = np.random.default_rng(0), DirichletProcess(4.0, stats.uniform())
-    for process, a, b in (prior, 1, 3), (prior.posterior([0.1, 0.2]).posterior([0.9]), 3, 4):
+    rng = np.random.default_rng(0)
+    prior = DirichletProcess(4.0, stats.uniform())
+    posterior = prior.posterior([0.1, 0.2]).posterior([0.9])
+    for process, a, b in (prior, 1, 3), (posterior, 3, 4):
         mass = [process.sample(rng).cdf(0.25) for _ in range(1500)]
         assert stats.kstest(mass, stats.beta(a, b).cdf).pvalue > 1e-3
         assert stats.kstest(mass, stats.beta(a + 0.5, b).cdf).pvalue < 1e-3
@@ -34,7 +37,8 @@ def test_the_mass_of_a_set_is_beta_before_and_after_data():
 
 
 def test_the_buffet():
-    rng, buffet = np.random.default_rng(0), IndianBuffetProcess(3.0)
+    rng = np.random.default_rng(0)
+    buffet = IndianBuffetProcess(3.0)
     meals = [buffet.sample(8, rng) for _ in range(3000)]
     assert buffet.expected_dishes(8) == pytest.approx(3 * sum(1 / np.arange(1, 9)))
     for counts, mean in [

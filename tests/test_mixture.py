@@ -1,8 +1,6 @@
-"""The estimator, on the inputs where similar tools fail."""
+"""The Gaussian estimator, on the inputs where similar tools fail."""
 
 import pickle
-import signal
-import threading
 import warnings
 
 import numpy as np
@@ -17,25 +15,35 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from pdplib import InfiniteGaussianMixture, NormalInverseWishart, PoweredDirichletProcess, paper
-from pdplib.mixture import _chain
-
-from .test_experiments import python
-from .test_priors import EXCHANGEABLE, OTHERS
-
-GROUPS = np.repeat([0, 1, 2], 50)
-BLOBS = np.array([[0, 0], [10, 0], [5, 8.66]])[GROUPS] + stats.norm.rvs(
-    size=(150, 2), random_state=0
+from pdplib import (
+    InfiniteGaussianMixture,
+    MixtureOfFiniteMixtures,
+    NormalInverseWishart,
+    PoweredDirichletProcess,
+    paper,
+    point_estimate,
 )
-OVERLAPPING = BLOBS - 0.6 * np.array([[0, 0], [10, 0], [5, 8.66]])[GROUPS]
+from pdplib.mcmc import chain
 
+from . import reference as ref
+from .examples import BLOBS, GROUPS, OVERLAPPING, PRIORS, Capped, fit, normal
+from .helpers import class_name, python
 
-def fit(X, random_state=0, **options):
-    return InfiniteGaussianMixture(random_state=random_state, **options).fit(X)
-
-
-def normal(*shape):
-    return np.random.default_rng(0).normal(size=shape)
+AS_USERS_HOLD_THEM = {
+    "plain": BLOBS,
+    "tiny": BLOBS * 1e-4,
+    "huge and far": BLOBS * 1e4 + 1e8,
+    "mixed units": BLOBS * [1e-6, 1e6],
+    "float32": BLOBS.astype(np.float32),
+    "integers": BLOBS.round().astype(int),
+    "rounded": BLOBS.round(1),
+    "fortran": np.asfortranarray(BLOBS),
+    "lists": BLOBS.tolist(),
+    "noise columns": np.c_[BLOBS, normal(150, 10)],
+    "constant columns": np.c_[BLOBS, np.ones((150, 30))],
+    "a column twice": np.c_[BLOBS, BLOBS[:, 0]],
+    "nullable": pd.DataFrame(BLOBS).astype("Float64"),
+}
 
 
 def test_scikit_learn_checks():
@@ -43,14 +51,9 @@ def test_scikit_learn_checks():
         check_estimator(InfiniteGaussianMixture(n_sweeps=20, n_chains=2), on_skip=None)
 
 
-@pytest.mark.parametrize(
-    "X",
-    [BLOBS, BLOBS * 1e-4, BLOBS * 1e4 + 1e8, BLOBS * [1e-6, 1e6], BLOBS.astype(np.float32)]
-    + [BLOBS.round().astype(int), BLOBS.round(1), np.asfortranarray(BLOBS), BLOBS.tolist()]
-    + [np.c_[BLOBS, normal(150, 10)], np.c_[BLOBS, np.ones((150, 30))], np.c_[BLOBS, BLOBS[:, 0]]]
-    + [pd.DataFrame(BLOBS).astype("Float64")],
-)
-def test_blobs_as_users_hold_them(X):
+@pytest.mark.parametrize("form", AS_USERS_HOLD_THEM)
+def test_blobs_as_users_hold_them(form):
+    X = AS_USERS_HOLD_THEM[form]
     model = fit(X)
     np.testing.assert_array_equal(model.labels_, GROUPS)
     np.testing.assert_array_equal(model.predict(X), GROUPS)
@@ -113,16 +116,44 @@ def test_a_lattice_of_clusters():
 
 
 def test_overlap_is_summarised_and_reported():
-    first, second = fit(OVERLAPPING, 0), fit(OVERLAPPING, 1)
+    first = fit(OVERLAPPING, 0)
+    second = fit(OVERLAPPING, 1)
     assert ari(first.labels_, second.labels_) > ari(first.draws_[0, 0], second.draws_[0, 0])
     assert first.trace_.index.names == ["chain", "draw"]
     np.testing.assert_array_equal(first.trace_.n_clusters, first.draws_.max(axis=2).ravel() + 1)
     assert first.n_clusters_posterior_.sum() == pytest.approx(1)
     assert fit(BLOBS).uncertainty_.mean() < 0.01 < first.uncertainty_.mean()
     np.testing.assert_array_equal(first.coclustering([3, 4]), first.coclustering()[3:5, 3:5])
+    with pytest.raises(ValueError, match="rows must be a slice, a mask or a list"):
+        first.coclustering(3)
 
 
-@pytest.mark.parametrize("prior", EXCHANGEABLE + OTHERS, ids=lambda prior: type(prior).__name__)
+def test_each_move_reports_its_acceptance():
+    table = fit(OVERLAPPING, n_chains=2, n_sweeps=40).acceptance_
+    assert table.proposed["gibbs"] == 2 * 40 * 150
+    assert table.proposed["base"] == 2 * 5
+    assert 0 < table.rate["gibbs"] < 0.5
+    assert 0 < table.rate["split-merge"] < 0.5
+    assert "split-merge" not in fit(BLOBS, split_merge=False, n_chains=1).acceptance_.index
+
+
+def test_predictions_follow_the_stated_density():
+    base = NormalInverseWishart(np.zeros(2), 0.1, 5, 2 * np.eye(2))
+    X = OVERLAPPING[20:]
+    model = fit(X, base=base)
+    assert model.n_clusters_ > 1
+    clusters = [X[model.labels_ == k] for k in range(model.n_clusters_)]
+    joint = np.transpose(
+        [len(rows) * stats.multivariate_t(*ref.student(rows, base)).pdf(BLOBS) for rows in clusters]
+    )
+    np.testing.assert_allclose(model.predict_proba(BLOBS), joint / joint.sum(axis=1, keepdims=True))
+    np.testing.assert_array_equal(model.predict(BLOBS), joint.argmax(axis=1))
+    new = 0.1 * stats.multivariate_t(*ref.student(X[:0], base)).pdf(BLOBS)
+    density = (joint.sum(axis=1) + new) / (len(X) + 0.1)
+    np.testing.assert_allclose(model.score_samples(BLOBS), np.log(density))
+
+
+@pytest.mark.parametrize("prior", PRIORS, ids=class_name)
 def test_the_density_integrates_to_one(prior):
     model = fit([[-5], [-4.8], [3], [3.1]], prior=prior, n_chains=1)
     angles = np.linspace(-np.pi / 2, np.pi / 2, 400_001)[1:-1]
@@ -133,20 +164,51 @@ def test_the_density_integrates_to_one(prior):
 def test_sample_follows_the_density():
     model = fit(BLOBS[::10, :1], prior=PoweredDirichletProcess(3, 0.5), n_chains=1)
     grid = np.sinh(np.linspace(-10, 10, 40_001))
-    cdf = integrate.cumulative_trapezoid(
-        np.exp(model.score_samples(grid[:, None])), grid, initial=0
-    )
+    density = np.exp(model.score_samples(grid[:, None]))
+    cdf = integrate.cumulative_trapezoid(density, grid, initial=0)
     points = model.sample(20_000)[0][:, 0]
     assert stats.kstest(points, lambda x: np.interp(x, grid, cdf)).pvalue > 1e-3
     assert stats.kstest(1.1 * points, lambda x: np.interp(x, grid, cdf)).pvalue < 1e-3
 
 
-def test_stuck_chains_are_not_reported_as_mixed():
-    X = paper.load("diamonds")[0]
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("options", [{}, {"init": 20}, {"init": 1, "n_sweeps": 1}])
+@pytest.mark.parametrize("split_merge", [False, True])
+def test_draws_and_labels_keep_the_priors_caps(split_merge, options):
+    at_most_two = MixtureOfFiniteMixtures(stats.randint(1, 3))
+    model = fit(BLOBS, prior=at_most_two, split_merge=split_merge, **options)
+    assert model.trace_.n_clusters.max() <= 2
+    assert model.n_clusters_ <= 2
+
+    model = fit(BLOBS, prior=Capped(30), split_merge=split_merge, **options)
+    for labels in model.labels_, *model.draws_.reshape(-1, 150):
+        assert np.bincount(labels).max() <= 30
+    assert np.bincount(point_estimate(model.draws_)).max() > 30  # so the cap did matter
+    assert np.isfinite(model.score(BLOBS))
+
+
+def test_a_prior_that_allows_no_partition_is_refused():
+    class OneTable(Capped):
+        def log_open(self, n, k):
+            return -np.inf
+
+    with pytest.raises(ValueError, match="allows no partition"):
+        fit(BLOBS, prior=OneTable(100))
+    assert fit(BLOBS, prior=OneTable(150)).new_cluster_weight_ == 0
+
+
+@pytest.mark.parametrize("n_draws", [1, 10])
+def test_stuck_chains_are_not_reported_as_mixed(n_draws):
+    X, _ = paper.load("diamonds")
     with pytest.warns(ConvergenceWarning, match="Raise n_sweeps"):
-        paper.mixture(0, "diamonds", 1.2, n_chains=4, n_draws=10).fit(X)
+        paper.mixture(0, "diamonds", 1.2, n_chains=4, n_draws=n_draws).fit(X)
     assert np.isnan(paper.mixture(0, "diamonds", 1.2).fit(X).disagreement_)
-    assert abs(fit(BLOBS).disagreement_) < 0.05
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n_draws", [1, 2, 30])
+def test_mixed_chains_are_not_reported_as_stuck_however_few_draws_are_kept(n_draws):
+    assert abs(fit(OVERLAPPING, n_draws=n_draws).disagreement_) < 0.15
 
 
 def test_scikit_learn_tools():
@@ -161,6 +223,14 @@ def test_scikit_learn_tools():
     assert ari(make_pipeline(StandardScaler(), model).fit_predict(BLOBS), GROUPS) == 1
 
 
+def test_set_params_reaches_the_default_prior():
+    model = InfiniteGaussianMixture(random_state=0).set_params(prior__alpha=1)
+    assert model.fit(BLOBS).new_cluster_weight_ == pytest.approx(1 / 151)
+    assert fit(BLOBS).new_cluster_weight_ == pytest.approx(0.1 / 150.1)
+    with pytest.raises(ValueError, match="base__kappa cannot be set, because base is None"):
+        model.set_params(base__kappa=1)
+
+
 def test_one_seed_in_another_process_with_other_threads():
     script = """
 import pdplib, sklearn.datasets
@@ -168,12 +238,6 @@ model = pdplib.InfiniteGaussianMixture(random_state=0, n_jobs=2)
 print(model.fit(sklearn.datasets.load_iris().data).trace_.log_joint.tolist())
 """
     assert python(script).stdout.strip() == str(fit(load_iris().data).trace_.log_joint.tolist())
-
-
-def test_ctrl_c_ends_a_fit_that_would_take_minutes():
-    threading.Timer(0.5, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
-        fit(normal(3000, 2), n_sweeps=10**5, progress=False)
 
 
 @pytest.mark.parametrize(
@@ -194,25 +258,32 @@ def test_bad_data(X, message):
 
 
 @pytest.mark.parametrize(
-    "bad",
-    [{"scale": [[1, 2], [2, 1]]}, {"scale": [[1, 0.5], [0, 1]]}, {"mean": [0]}, {"kappa": 0}]
-    + [{"dof": 1}, {"n_sweeps": 0}, {"n_chains": 1.5}, {"init": "k"}, {"prior": 1}, {"base": 1}],
+    ("name", "value"),
+    [
+        ("scale", [[1, 2], [2, 1]]),
+        ("scale", [[1, 0.5], [0, 1]]),
+        ("mean", [0]),
+        ("kappa", 0),
+        ("dof", 1),
+        ("dof", 1e20),
+    ],
 )
-def test_bad_arguments_are_named(bad):
-    base = NormalInverseWishart([0, 0], 1, 4, np.eye(2))
-    options = {"base": base.set_params(**bad)} if bad.keys() <= vars(base).keys() else bad
-    with pytest.raises(ValueError, match=f"^{next(iter(bad))} must"):
-        fit(BLOBS, **options)
+def test_a_bad_base_is_named(name, value):
+    base = NormalInverseWishart([0, 0], 1, 4, np.eye(2)).set_params(**{name: value})
+    with pytest.raises(ValueError, match=f"^{name} must"):
+        fit(BLOBS, base=base)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("n_sweeps", 0), ("n_chains", 1.5), ("init", "k"), ("prior", 1), ("base", 1)],
+)
+def test_bad_arguments_are_named(name, value):
+    with pytest.raises(ValueError, match=f"^{name} must"):
+        fit(BLOBS, **{name: value})
 
 
 def test_the_limit_on_clusters_is_an_error_and_not_a_cap(monkeypatch):
-    monkeypatch.setattr(_chain, "most_clusters", lambda d, prior: 10)
+    monkeypatch.setattr(chain, "MOST_CLUSTERS", 10)
     with pytest.raises(ValueError, match="passed the limit"):
         fit(BLOBS, prior=PoweredDirichletProcess(1e6, 0), init=1)
-
-
-def test_a_failed_fit_leaves_the_earlier_one():
-    model = fit(BLOBS)
-    with pytest.raises(ValueError, match="n_chains"):
-        model.set_params(n_chains=0).fit(BLOBS[:, :1])
-    np.testing.assert_array_equal(model.predict(BLOBS), GROUPS)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pdplib import ChineseRestaurantProcess, make_synthetic, paper
+from pdplib import ChineseRestaurantProcess, make_synthetic, paper, report
 
 from . import reference as ref
 
@@ -18,9 +18,10 @@ def test_compare_counts_in_combined_standard_errors():
 
 
 def test_log_joint_is_under_the_r_1_prior():
-    X, model = paper.load("iris")[0], paper.mixture(3, "iris", 0.5, n_sweeps=10)
+    X, _ = paper.load("iris")
+    model = paper.mixture(3, "iris", 0.5, n_sweeps=10)
     z = model.fit(X).labels_
-    expected = sum(ref.log_marginal(X[z == k], model.base) for k in set(z))
+    expected = sum(ref.gaussian_log_marginal(X[z == k], model.base) for k in set(z))
     found = paper.mixture_trial(3, "iris", 0.5, n_sweeps=10)["log_joint"]
     assert found == pytest.approx(expected + ChineseRestaurantProcess().logpmf(z))
 
@@ -31,6 +32,20 @@ def test_fresh_draws(name, k):
     sds = pd.DataFrame(X).groupby(y).std()
     assert len(sds) == k
     assert sds.to_numpy().mean() == pytest.approx(paper.settings(name)["s"], rel=0.05)
+
+
+@pytest.mark.parametrize("function", [paper.settings, paper.load])
+@pytest.mark.parametrize("name", ["diamond", "newsgroups"])
+def test_an_unknown_data_set_is_refused(function, name):
+    with pytest.raises(ValueError, match="dataset must be one of .*diamonds.*iris"):
+        function(name)
+
+
+def test_a_mean_is_printed_with_its_error_in_last_digits():
+    assert report.with_error(0.8684, 0.0042) == "0.868(4)"
+    assert report.with_error(-1e-5, np.nan) == "0.000"
+    assert report.mean_with_error([1000, 1003], digits=1, sign=True) == "+1,001.5(15)"
+    assert report.mean_with_error([0.5]) == "0.500"
 
 
 def test_without_the_corpus_the_stored_runs_are_served():

@@ -1,15 +1,16 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.stats import entropy
 from sklearn.metrics import mutual_info_score
 
 from pdplib import clustering_scores, coclustering, point_estimate, variation_of_information
-from pdplib.partitions import point_uncertainty
+from pdplib.partitions.draws import cluster_ids, point_uncertainty
 
-quick = settings(max_examples=30, derandomize=True, deadline=None, database=None)
+from .helpers import quick
+
 some_draws = arrays(int, (5, 7), elements=st.integers(0, 3), fill=st.nothing())
 
 
@@ -42,7 +43,7 @@ def test_the_estimate_can_be_better_than_every_draw():
     truth = np.repeat([0, 1], 10)
     draws = np.where(np.eye(20, dtype=bool), 1 - truth, truth)
     np.testing.assert_array_equal(point_estimate(draws), truth)
-    np.testing.assert_allclose(point_uncertainty(draws, truth), 1 / 20)
+    np.testing.assert_allclose(point_uncertainty(cluster_ids(draws), truth), 1 / 20)
 
 
 def test_groups_are_found_though_every_draw_shatters_them():
@@ -54,6 +55,13 @@ def test_groups_are_found_though_every_draw_shatters_them():
 def test_a_huge_coclustering_is_refused():
     with pytest.raises(ValueError, match="limit of 20,000"):
         coclustering(np.zeros((2, 10**6), np.int16))
+
+
+@pytest.mark.parametrize("summary", [coclustering, point_estimate])
+@pytest.mark.parametrize("draws", [3, [0, 1], [[]]])
+def test_draws_of_another_shape_are_refused(summary, draws):
+    with pytest.raises(ValueError, match="draws must have shape"):
+        summary(draws)
 
 
 def test_a_perfect_clustering_under_other_names():

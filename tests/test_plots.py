@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from pdplib import plots
 
-from .test_mixture import BLOBS, fit
+from .examples import BLOBS, fit
 
 FRAME = pd.DataFrame(BLOBS, columns=[r"cost in $\nonsense$", "<b>"])
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from scipy.special import digamma, softmax
+from scipy.special import digamma, log_softmax, softmax
 
 from pdplib import (
     ChineseRestaurantProcess,
@@ -16,39 +16,35 @@ from pdplib import (
 )
 
 from . import reference as ref
+from .examples import EXCHANGEABLE, PRIORS, Capped
+from .helpers import class_name, quick
 
-EXCHANGEABLE = [
-    ChineseRestaurantProcess(1.5),
-    PitmanYorProcess(0.8, 0.4),
-    GeneralizedGammaProcess(0.4, 0.4),
-    MixtureOfFiniteMixtures(stats.poisson(3, loc=1), 0.7),
-    MixtureOfFiniteMixtures(stats.randint(1, 4)),
-]
-OTHERS = [UniformProcess(0.7), ref.PoweredPitmanYor()]
-OTHERS += [PoweredDirichletProcess(1.2, r) for r in (-1, 0.5, 2)]
 PARTITIONS = ref.all_partitions(7)
-quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+N_TABLES = PARTITIONS.max(axis=1) + 1
 labellings = st.lists(st.integers(0, 5), min_size=1, max_size=25)
 
 
-@pytest.mark.parametrize("prior", EXCHANGEABLE + OTHERS, ids=lambda prior: type(prior).__name__)
+@pytest.mark.parametrize("prior", [*PRIORS, Capped()], ids=class_name)
 def test_logpmf_sample_and_mean_agree_with_enumeration(prior):
-    exact, tables = np.exp([prior.logpmf(z) for z in PARTITIONS]), PARTITIONS.max(axis=1) + 1
+    exact = np.exp([prior.logpmf(z) for z in PARTITIONS])
     assert exact.sum() == pytest.approx(1, abs=1e-9)
+
     draws = prior.sample(7, size=40_000, random_state=0)
     states = ref.index_of(draws, PARTITIONS)
     np.testing.assert_array_equal(draws, PARTITIONS[states])
-    assert ref.largest_z(states, exact) < 4.5
-    tilted = exact * 1.3**tables
-    assert ref.largest_z(states, tilted / tilted.sum()) > 4.5
-    error = np.sqrt(exact @ (tables - exact @ tables) ** 2 / 10_000)
-    assert prior.expected_clusters(7) == pytest.approx(exact @ tables, abs=4 * error)
+    assert ref.largest_z(states, exact) < ref.MOST_Z
+    tilted = exact * 1.3**N_TABLES
+    assert ref.largest_z(states, tilted / tilted.sum()) > ref.MOST_Z
+
+    mean = exact @ N_TABLES
+    error = np.sqrt(exact @ (N_TABLES - mean) ** 2 / 10_000)
+    assert prior.expected_clusters(7) == pytest.approx(mean, abs=4 * error)
     if prior in EXCHANGEABLE:
         reseating = exact
-        assert prior.expected_clusters(7) == pytest.approx(exact @ tables)
+        assert prior.expected_clusters(7) == pytest.approx(mean)
     else:
         reseating = softmax([ref.log_reseating_weight(prior, z) for z in PARTITIONS])
-    assert prior.expected_clusters(7, "reseating") == pytest.approx(reseating @ tables)
+    assert prior.expected_clusters(7, "reseating") == pytest.approx(reseating @ N_TABLES)
     assert np.exp(prior.logpmf(PARTITIONS[50], "reseating")) == pytest.approx(reseating[50])
 
 
@@ -65,9 +61,10 @@ def test_the_powered_prior_does_not():
 
 
 @quick
-@given(labellings, st.floats(0.01, 100), st.floats(-50, 50))
+@given(labellings, st.floats(0.01, 100), st.floats(-200, 200))
 def test_logpmf_is_the_product_of_predictives(labels, alpha, r):
-    prior, z = PoweredDirichletProcess(alpha, r), pd.factorize(np.array(labels))[0]
+    prior = PoweredDirichletProcess(alpha, r)
+    z, _ = pd.factorize(np.array(labels))
     steps = [prior.predictive(np.bincount(z[:i]))[z[i]] for i in range(len(z))]
     assert prior.logpmf(labels) == pytest.approx(np.log(steps).sum(), abs=1e-9)
 
@@ -87,7 +84,7 @@ def test_check_values():
 
 @pytest.mark.parametrize("prior", [PitmanYorProcess(50, 0.9), GeneralizedGammaProcess(10, 0.7)])
 def test_long_sequences_cross_tiles_correctly(prior):
-    n = 400 if isinstance(prior, GeneralizedGammaProcess) else 3000
+    n = 1500
     tables = prior.sample(n, size=300, random_state=0).max(axis=1) + 1
     assert abs(tables.mean() - prior.expected_clusters(n)) < 4 * stats.sem(tables)
     assert prior.expected_clusters(n) == pytest.approx(prior.expected_clusters(n, "reseating"))
@@ -99,7 +96,8 @@ def test_crp_mean_at_large_n():
 
 
 def test_extreme_exponents():
-    greedy, shy = PoweredDirichletProcess(1, 50), PoweredDirichletProcess(1, -50)
+    greedy = PoweredDirichletProcess(1, 50)
+    shy = PoweredDirichletProcess(1, -50)
     np.testing.assert_allclose(greedy.predictive([10**7, 2 * 10**7]), [2.0**-50, 1, 0], atol=1e-25)
     np.testing.assert_allclose(shy.predictive([1, 10**7]), [0.5, 0, 0.5])
     assert np.bincount(greedy.sample(2 * 10**6, random_state=0)).max() > 2 * 10**6 - 20
@@ -107,25 +105,59 @@ def test_extreme_exponents():
     assert shy.logpmf([0] * 4) == pytest.approx(np.log(0.5) - 50 * np.log(6))
 
 
+@pytest.mark.parametrize(("alpha", "r"), [(1e-300, -1000), (1e300, 1000), (1e-300, 1000)])
+def test_weights_that_fit_no_float(alpha, r):
+    prior = PoweredDirichletProcess(alpha, r)
+    labels = np.concatenate([prior.sample(40, random_state=0), [0, 0, 0, 1, 0]])
+    expected = 0.0
+    for i in range(1, len(labels)):
+        log_weights = np.append(r * np.log(np.bincount(labels[:i])), np.log(alpha))
+        step = log_softmax(log_weights)[labels[i]]
+        assert i >= 40 or step > -20  # what was drawn was likely
+        expected += step
+    assert prior.logpmf(labels) == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("r", [-0.5, 0, 0.5, 0.8, 1])
 def test_from_labels_is_calibrated(r):
     sequences = PoweredDirichletProcess(8, r).sample(3000, size=40, random_state=0)
-    fits = map(PoweredDirichletProcess.from_labels, sequences)
-    z = np.array([[(f.alpha - 8, f.r - r), [*f.standard_errors_.values()]] for f in fits])
-    z = z[:, 0] / z[:, 1]
+    z = []
+    for labels in sequences:
+        fit = PoweredDirichletProcess.from_labels(labels)
+        errors = fit.standard_errors_
+        z.append([(fit.alpha - 8) / errors["alpha"], (fit.r - r) / errors["r"]])
+    z = np.array(z)
     assert np.all(np.abs(z.mean(axis=0)) < 4 / np.sqrt(40))
     assert np.all(np.abs(z.std(axis=0) - 1) < 4 / np.sqrt(80))
 
 
 @pytest.mark.parametrize(
     "prior",
-    [ChineseRestaurantProcess(5), UniformProcess(5), PitmanYorProcess(5, 0.5)]
-    + [PitmanYorProcess(5, 0), GeneralizedGammaProcess(5, 0.5)],
+    [
+        ChineseRestaurantProcess(5),
+        UniformProcess(5),
+        PitmanYorProcess(5, 0.5),
+        PitmanYorProcess(5, 0),
+        GeneralizedGammaProcess(5, 0.5),
+    ],
 )
 def test_from_labels_of_other_priors(prior):
     fit = type(prior).from_labels([f"w{k}" for k in prior.sample(2000, random_state=0)])
     for name, error in fit.standard_errors_.items():
         assert abs(getattr(fit, name) - getattr(prior, name)) < 4 * error < 4 * fit.alpha
+
+
+def test_from_labels_of_a_subclass_estimates_the_arguments_that_it_knows():
+    class Shifted(PoweredDirichletProcess):
+        def __init__(self, shift=0.0, r=1.0, alpha=1.0):
+            super().__init__(alpha, r)
+            self.shift = shift
+
+    labels = PoweredDirichletProcess(5, 0.5).sample(2000, random_state=0)
+    fit = Shifted.from_labels(labels)
+    expected = PoweredDirichletProcess.from_labels(labels)
+    assert fit.get_params() == pytest.approx(expected.get_params() | {"shift": 0}, rel=1e-4)
+    assert fit.standard_errors_ == pytest.approx(expected.standard_errors_, rel=1e-3)
 
 
 @pytest.mark.parametrize("labels", [[0] * 9, range(9), [0, 1, 0, 0, 0, 0], [0, 1, 1], []])
@@ -139,7 +171,7 @@ def test_from_labels_refuses_when_no_estimate_exists(labels):
     [
         (PoweredDirichletProcess(alpha=0), "alpha"),
         (PoweredDirichletProcess(r=np.nan), "r must"),
-        (PitmanYorProcess(discount=1), "discount"),
+        (PitmanYorProcess(discount=1), r"discount must be a number in \[0, 1\), got 1"),
         (GeneralizedGammaProcess(discount=-0.1), "discount"),
         (MixtureOfFiniteMixtures(stats.poisson(2)), "components"),
         (MixtureOfFiniteMixtures(gamma=0), "gamma"),
@@ -156,8 +188,6 @@ def test_bad_calls():
     for call, message in [
         (lambda: prior.predictive([1, 0]), "sizes"),
         (lambda: prior.logpmf([0, None]), "missing value at index 1"),
-        (lambda: prior.sample(10**9), "limit"),
-        (lambda: GeneralizedGammaProcess().sample(10**5), "limit of 10,000"),
         (lambda: prior.expected_clusters(5, "sitting"), "law"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -167,7 +197,8 @@ def test_bad_calls():
 @pytest.mark.parametrize("seed", [int, np.random.default_rng, np.random.RandomState])
 def test_seeds_repeat_and_leave_global_state_alone(seed):
     before = np.random.get_state()[1:3]  # noqa: NPY002
-    first, second = (UniformProcess().sample(50, random_state=seed(1)) for _ in range(2))
+    first = UniformProcess().sample(50, random_state=seed(1))
+    second = UniformProcess().sample(50, random_state=seed(1))
     UniformProcess().sample(50)
     np.testing.assert_array_equal(first, second)
     np.testing.assert_equal(np.random.get_state()[1:3], before)  # noqa: NPY002

@@ -8,13 +8,15 @@ from scipy.special import gammaln, softmax
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from pdplib import PoweredLDA, topics
+from pdplib import PoweredLDA
+from pdplib.text import lda
 
 from . import reference as ref
 
 
 def log_joint(docs, words, z, n_topics, doc_prior, word_prior):
-    by_doc, by_word = np.zeros((docs.max() + 1, n_topics)), np.zeros((words.max() + 1, n_topics))
+    by_doc = np.zeros((docs.max() + 1, n_topics))
+    by_word = np.zeros((words.max() + 1, n_topics))
     np.add.at(by_doc, (docs, z), 1)
     np.add.at(by_word, (words, z), 1)
     totals = gammaln(by_word.sum(axis=0) + len(by_word) * word_prior).sum()
@@ -24,38 +26,44 @@ def log_joint(docs, words, z, n_topics, doc_prior, word_prior):
 @pytest.mark.parametrize("r", [1, 0.5])
 @pytest.mark.parametrize(("counts", "n_topics"), [([[2, 1, 0], [0, 1, 1]], 3), ([[1, 1]], 70)])
 def test_sweeps_target_the_enumerated_power_of_the_joint(monkeypatch, r, counts, n_topics):
-    seen, sweep = [], topics._sweep
+    seen = []
+    sweep = lda.sweep
 
     def recording(tokens, *rest):
         sweep(tokens, *rest)
         seen.append(tokens.topics.copy())
 
-    monkeypatch.setattr(topics, "_sweep", recording)
+    monkeypatch.setattr(lda, "sweep", recording)
     PoweredLDA(n_topics, r, 0.05, 0.3, 40_000, random_state=0, progress=False).fit(counts)
     tokens = np.repeat(np.arange(np.size(counts)), np.ravel(counts, order="F"))  # word by word
     words, docs = np.divmod(tokens, len(counts))
     states = np.array(list(product(range(n_topics), repeat=len(words))))
     log_p = np.array([log_joint(docs, words, z, n_topics, 0.05, 0.3) for z in states])
     visited = np.ravel_multi_index(np.transpose(seen[100:]), [n_topics] * len(words))
-    assert ref.largest_z(visited, softmax(r * log_p)) < 4.5
-    assert ref.largest_z(visited, softmax(0.75 * log_p)) > 4.5
+    assert ref.largest_z(visited, softmax(r * log_p)) < ref.MOST_Z
+    assert ref.largest_z(visited, softmax(0.75 * log_p)) > ref.MOST_Z
     assert stats.chisquare(np.bincount(np.array(seen)[::40, 0], minlength=n_topics)).pvalue > 1e-3
 
 
 @pytest.mark.parametrize("r", [1, 0.5])
 def test_transform_uses_the_same_conditional_with_fixed_topics(r):
     model = PoweredLDA(2, r, 0.5, n_sweeps=1, random_state=0).fit([[1, 1]])
-    model.components_ = phi = np.array([[0.9, 0.1], [0.3, 0.7]])
-    states = np.array(list(product([0, 1], repeat=3)))
-    second = states.sum(axis=1)
-    log_p = (
-        gammaln(second + 0.5) + gammaln(3.5 - second) + np.log(phi[states, [0, 0, 1]]).sum(axis=1)
-    )
+    topics = np.array([[0.9, 0.1], [0.3, 0.7]])
+    model.components_ = topics
     found = []
-    for model._seed in range(150):
+    for seed in range(150):
+        model._seed = seed
         found.append(model.transform([[2, 1]])[0, 1])
-    gaps = np.mean(found) - softmax(np.outer([r, r + 1], log_p), axis=1) @ (second + 0.5) / 4
-    assert abs(gaps[0]) < 4 * stats.sem(found) < abs(gaps[1])
+
+    states = np.array(list(product([0, 1], repeat=3)))
+    in_second = states.sum(axis=1)
+    log_p = gammaln(in_second + 0.5) + gammaln(3 - in_second + 0.5)
+    log_p += np.log(topics[states, [0, 0, 1]]).sum(axis=1)
+
+    def gap(power):
+        return abs(np.mean(found) - softmax(power * log_p) @ (in_second + 0.5) / 4)
+
+    assert gap(r) < 4 * stats.sem(found) < gap(r + 1)
 
 
 def corpus(n):
@@ -64,7 +72,7 @@ def corpus(n):
 
 
 def test_separate_topics_are_found_and_predict_new_documents():
-    train, test = corpus(90)[:60], corpus(90)[60:]
+    train, test = np.split(corpus(90), [60])
     model = PoweredLDA(3, n_sweeps=100, random_state=0)
     found = model.fit_transform(train).argmax(axis=1)
     assert len(set(found)) == 3
@@ -85,7 +93,8 @@ def test_uniform_topics_have_the_perplexity_of_the_vocabulary():
 
 @pytest.mark.parametrize("form", [np.array, np.float32, np.uint8, sparse.coo_matrix, pd.DataFrame])
 def test_an_empty_document_in_any_form(form):
-    counts, model = [[2, 0, 1], [0, 0, 0], [0, 3, 0]], PoweredLDA(2, n_sweeps=5, random_state=0)
+    counts = [[2, 0, 1], [0, 0, 0], [0, 3, 0]]
+    model = PoweredLDA(2, n_sweeps=5, random_state=0)
     shares = model.fit_transform(form(counts))
     np.testing.assert_array_equal(shares, clone(model).fit_transform(counts))
     for rows in shares, model.transform(form(counts)), model.transform(form([[0, 0, 0]] * 3)):

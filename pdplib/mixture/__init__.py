@@ -1,1 +1,1 @@
-"""The infinite Gaussian mixture."""
+"""The mixture as a scikit-learn estimator: reading a table, and what a fit reports."""

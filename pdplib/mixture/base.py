@@ -1,126 +1,208 @@
-"""The base measure, and how it is learned when none is given.
+"""What the two mixture estimators share: the fit, its results, and prediction."""
 
-On prepared data the base has mean 0 and the scale matrix dof * diag(spread). kappa and each spread
-are Gamma(SHAPE, RATE) a priori, and (dof - D - 1) / D is uniform on EXTRA_DOF. kappa lies on a
-fine grid that ends at D / SEPARATION: past that, clusters could coincide, and one pass for many.
-"""
-
+import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.linalg import solve_triangular
-from scipy.special import gammaln
-from sklearn.base import BaseEstimator
+import pandas as pd
+from scipy.special import logsumexp, softmax
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted
 
-from .._common import check_real
-from ._clusters import STATS, Clusters, refresh
+from ..families.base import Family
+from ..mcmc.chain import Model
+from ..mcmc.diagnostics import disagreement
+from ..mcmc.run import ChainResult, make_schedule, run_chains
+from ..partitions.draws import cluster_ids, coclustering, point_uncertainty
+from ..partitions.estimate import best_draw, least_vi
+from ..priors.base import PartitionPrior
+from ..priors.rules import ChineseRestaurantProcess
+from ..priors.weights import log_reseating_weight, open_weights
+from ..support.checks import Seed, as_generator, check_count
+from ..support.compiling import Array
+from ..support.running import all_or_nothing, one_math_thread
 
-SHAPE, RATE = 0.5, 0.5
-SEPARATION, KAPPA_SHARES = 40, 2 ** -np.arange(0, 60, 1 / 8)
-EXTRA_DOF = 2 ** np.arange(0, 7.1, 1 / 3)  # any higher, and the spreads would barely move
-
-
-class NormalInverseWishart(BaseEstimator):
-    """The conjugate law of a Gaussian cluster's mean and covariance.
-
-    covariance ~ InverseWishart(dof, scale), and centre ~ Normal(mean, covariance / kappa).
-
-    Parameters
-    ----------
-    mean : array (D,)
-    kappa : float, positive
-    dof : float, above D - 1
-    scale : array (D, D), symmetric and positive definite
-    """
-
-    def __init__(self, mean: ArrayLike, kappa: float, dof: float, scale: ArrayLike) -> None:
-        self.mean, self.kappa, self.dof, self.scale = mean, kappa, dof, scale
-
-    def _clusters(self, d: int, n_slots: int, log_join: np.ndarray) -> Clusters:
-        """Validate the arguments, and return empty clusters with this base in slot 0."""
-        kappa, dof = check_real("kappa", self.kappa, 0), check_real("dof", self.dof, d - 1)
-        mean, scale = np.asarray(self.mean, dtype=float), np.asarray(self.scale, dtype=float)
-        for name, value, shape in ("mean", mean, (d,)), ("scale", scale, (d, d)):
-            if value.shape != shape or not np.isfinite(value).all():
-                raise ValueError(f"{name} must be finite with shape {shape}, got {value!r}.")
-        try:
-            root = np.linalg.cholesky(scale)
-        except np.linalg.LinAlgError:
-            raise ValueError(f"scale must be positive definite, got {scale!r}.") from None
-        if np.abs(scale - scale.T).max() > 1e-8 * scale.max():
-            raise ValueError(f"scale must be symmetric, got {scale!r}.")
-        sizes = np.arange(len(log_join))
-        log_factor = gammaln((dof + sizes + 1) / 2) - gammaln((dof + sizes + 1 - d) / 2)
-        log_factor += d / 2 * np.log((kappa + sizes) / (kappa + sizes + 1) / np.pi)
-        log_factor[1:] += log_join[1:]
-        clusters = Clusters(
-            np.zeros(n_slots, STATS), np.zeros((n_slots, d)), np.zeros((n_slots, d, d)),
-            log_factor, np.zeros((2, d)), kappa, dof, bool(np.count_nonzero(scale) == d),
-        )  # fmt: skip
-        clusters.mean[0], clusters.whiten[0] = mean, solve_triangular(root, np.eye(d), lower=True)
-        refresh(clusters, 0, 2 * np.log(np.diag(root)).sum())
-        return clusters
+DEFAULT_ALPHA = 0.1
+MOST_DISAGREEMENT = 0.25  # nats: about a third of what cutting every cluster in half would cost
+ROWS_PER_BATCH = 4096  # in prediction, so that an array (row, cluster) stays in the cache
+MOST_SAMPLED_CELLS = 2 * 10**8
 
 
-def prepare(X: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, Callable]:
-    """Return X blurred, so that ties form no clusters; its varying columns, standardised; and a
-    function that takes a base for those columns back to the units of X."""
-    gaps = [np.diff(np.unique(column)) for column in X.T]
-    varying = np.array([len(gap) > 0 for gap in gaps])
-    step = np.array([np.quantile(g, 0.25, method="lower") if len(g) else 0.0 for g in gaps])
-    step[~varying] = 1e-3 * np.maximum(np.abs(X[0, ~varying]), 1)
-    # Noise of sd s steps leaves ripples of height exp(-2 pi^2 s^2): too low for N points to show.
-    step *= np.sqrt(np.log(max(len(X), 100) / 5)) / (2 * np.pi)
-    # The stream is a new one, in case the user simulated X from the very same seed.
-    X = X + step * np.random.default_rng(rng.integers(2**63)).standard_normal(X.shape)
-    low, centre, high = np.quantile(X, [0.1, 0.5, 0.9], axis=0, method="nearest")
-    unit = np.maximum((high - low) / 2.563, step)  # the sd of a Gaussian, but deaf to outliers
-    varying |= ~varying.any()
+class BaseMixture(ClusterMixin, BaseEstimator, ABC):
+    """A mixture of any families. A subclass says how a table becomes families and their rows."""
 
-    def in_data_units(base: NormalInverseWishart) -> NormalInverseWishart:
-        spread, dof = unit**2, base.dof + np.sum(~varying)
-        spread[varying] *= np.diag(base.scale) / base.dof
-        return diagonal_base(base.kappa, dof, spread).set_params(mean=centre)
+    prior: PartitionPrior | None
+    init: int | None
+    n_sweeps: int | None
+    split_merge: bool
+    n_chains: int | None
+    n_draws: int | None
+    n_jobs: int | None
+    progress: bool
+    random_state: Seed
 
-    return X, np.ascontiguousarray(((X - centre) / unit)[:, varying]), in_data_units
+    @abstractmethod
+    def _prepare(self, X: Any, rng: np.random.Generator) -> tuple[list[Family], list[Array]]:
+        """Return fresh families for this table, and the rows that each has prepared."""
 
+    @abstractmethod
+    def _encode(self, X: Any) -> list[Array]:
+        """Return each fitted family's rows of a new table."""
 
-def diagonal_base(kappa: float, dof: float, spread: np.ndarray) -> NormalInverseWishart:
-    return NormalInverseWishart(np.zeros(len(spread)), kappa, dof, np.diag(dof * spread))
+    def _describe(self) -> None:
+        """Set any further results, at the end of a fit."""
 
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Sample partitions of the rows of X, and summarise them. y is ignored.
 
-def first_base(X: np.ndarray, labels: np.ndarray) -> NormalInverseWishart:
-    """Return a base that suits the starting clusters."""
-    sizes, d = np.bincount(labels), X.shape[1]
-    means = np.transpose([np.bincount(labels, column) / sizes for column in X.T])
-    spread = (((X - means[labels]) ** 2).sum(axis=0) + 0.01) / (len(X) - len(sizes) + 1)
-    spread = spread.clip(max=1)
-    return diagonal_base(min(np.mean(spread), d / SEPARATION), 2 * d + 8, spread)
+        A fit that fails or is interrupted leaves the estimator as it was.
+        """
+        with all_or_nothing(self) as draft, one_math_thread():
+            n_sweeps = draft._fit(X)
+        if self.disagreement_ > MOST_DISAGREEMENT:
+            warnings.warn(
+                f"The chains disagree by {self.disagreement_:.2f} nats, so labels_ is a compromise "
+                f"between them. Raise n_sweeps (now {n_sweeps}) with split_merge=True. If they "
+                "still disagree, several partitions fit: raise n_chains, and read uncertainty_ "
+                "and coclustering() beside labels_.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return self
 
+    def set_params(self, **params: Any) -> Self:
+        """Set arguments, as in scikit-learn. ``prior__alpha`` reaches the default prior too."""
+        reaches_into_prior = any(name.startswith("prior__") for name in params)
+        if reaches_into_prior and params.get("prior", self.prior) is None:
+            params["prior"] = ChineseRestaurantProcess(DEFAULT_ALPHA)
+        for name in params:
+            outer, _, inner = name.partition("__")
+            if inner and params.get(outer, getattr(self, outer, True)) is None:
+                raise ValueError(f"{name} cannot be set, because {outer} is None.")
+        return super().set_params(**params)
 
-def next_base(c: Clusters, occupied: np.ndarray, rng: np.random.Generator) -> NormalInverseWishart:
-    """Draw dof with the clusters integrated out; then the clusters; then kappa and the spreads."""
-    sizes, means = c.stats["size"][occupied], c.mean[occupied]
-    (n_clusters, d), root = means.shape, 1 / np.diag(c.whiten[0])
-    # Along `axes`, in units of the present base, a cluster's scale is dof / c.dof + scatter.
-    _, singular, axes = np.linalg.svd(c.whiten[occupied] * root)
-    scatter = np.maximum(singular.clip(1e-30) ** -2 - 1, 0)
-    grid = d + 1 + d * EXTRA_DOF
-    before, after = grid[:, None, None], grid[:, None, None] + sizes[:, None]
-    log_p = gammaln((after - np.arange(d)) / 2) - gammaln((before - np.arange(d)) / 2)
-    log_p += (before * np.log(before / c.dof) - after * np.log(before / c.dof + scatter)) / 2
-    dof = grid[np.argmax(log_p.sum(axis=(1, 2)) + rng.gumbel(size=len(grid)))]
-    # Each precision is factor @ factor.T, by Bartlett's decomposition of the Wishart law.
-    bartlett = np.tril(rng.standard_normal((n_clusters, d, d)), -1)
-    bartlett[:, range(d), range(d)] = np.sqrt(rng.chisquare(dof + sizes[:, None] - np.arange(d)))
-    inverse_root = (axes.mT / np.sqrt(dof / c.dof + scatter)[:, None]) @ axes
-    factor = inverse_root @ bartlett / root[:, None]
-    noise = rng.standard_normal(means.shape) / np.sqrt(c.kappa + sizes)[:, None]
-    whitened_centres = (means[:, None] @ factor)[:, 0] + noise
-    shape, rate = SHAPE + n_clusters * d / 2, RATE + np.sum(whitened_centres**2) / 2
-    grid = d / SEPARATION * KAPPA_SHARES
-    kappa = grid[np.argmax(shape * np.log(grid) - rate * grid + rng.gumbel(size=len(grid)))]
-    precisions = np.sum(factor**2, axis=(0, 2))
-    spread = rng.gamma(SHAPE + n_clusters * dof / 2, size=d) / (RATE + dof * precisions / 2)
-    return diagonal_base(kappa, dof, spread)
+    def predict(self, X: Any) -> Array:
+        """Return the most probable fitted cluster of each row."""
+        return self._by_batches(X, lambda log_p: log_p[:, 1:].argmax(axis=1))
+
+    def predict_proba(self, X: Any) -> Array:
+        """Return each row's probabilities of the fitted clusters, given that it is in one."""
+        return self._by_batches(X, lambda log_p: softmax(log_p[:, 1:], axis=1))
+
+    def score_samples(self, X: Any) -> Array:
+        """Return each row's log predictive density given `labels_`, a new cluster included."""
+        return self._by_batches(X, lambda log_p: logsumexp(log_p, axis=1))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return the mean of `score_samples`."""
+        return float(self.score_samples(X).mean())
+
+    def coclustering(self, rows: Any = slice(None)) -> Array:
+        """Return how often each pair of fitted rows shares a cluster.
+
+        Parameters
+        ----------
+        rows : slice, mask or list of positions
+            At most 20,000 rows. By default, all.
+        """
+        check_is_fitted(self, "labels_")
+        positions = np.arange(len(self.labels_))[rows]
+        if positions.ndim != 1:
+            raise ValueError(f"rows must be a slice, a mask or a list of positions, got {rows!r}.")
+        return coclustering(self.draws_[..., positions])
+
+    def _fit(self, X: Any) -> int:
+        """Fit in place, and return the number of sweeps that each chain made."""
+        prior = ChineseRestaurantProcess(DEFAULT_ALPHA) if self.prior is None else self.prior
+        if not isinstance(prior, PartitionPrior):
+            raise ValueError(f"prior must be a PartitionPrior, got {prior!r}.")
+        rng = as_generator(self.random_state)
+        model = Model.of(prior, *self._prepare(X, rng))
+        schedule = make_schedule(
+            model.n_rows,
+            model.row_cost,
+            self.n_chains,
+            self.n_sweeps,
+            self.n_draws,
+            self.init,
+            self.split_merge,
+        )
+        chains = run_chains(model, schedule, rng, self.n_jobs, self.progress)
+
+        self._keep_draws(chains)
+        self._summarise_draws(prior)
+        self._families = model.families
+        for family, rows, base in zip(
+            model.families, model.rows, chains[0].last_bases, strict=True
+        ):
+            family.condition(base, rows, self.labels_, rng)
+        self._describe()
+        return schedule.n_sweeps
+
+    def _keep_draws(self, chains: list[ChainResult]) -> None:
+        self.draws_ = np.array([chain.draws for chain in chains])
+        traces = {number: chain.trace for number, chain in enumerate(chains)}
+        self.trace_ = pd.concat(traces, names=["chain", "draw"])
+        self.n_clusters_posterior_ = self.trace_.groupby("n_clusters").size() / len(self.trace_)
+        self.disagreement_ = disagreement(np.array([chain.checkpoints for chain in chains]))
+
+        moves = list(chains[0].reports)
+        reports = [[chain.reports[move] for move in moves] for chain in chains]
+        proposed, accepted = np.sum(reports, axis=0).T
+        rate = accepted / np.maximum(proposed, 1)
+        counts = {"proposed": proposed, "accepted": accepted, "rate": rate}
+        self.acceptance_ = pd.DataFrame(counts, index=moves)
+
+    def _summarise_draws(self, prior: PartitionPrior) -> None:
+        ids = cluster_ids(self.draws_)
+        labels = least_vi(ids)
+        if log_reseating_weight(prior, np.bincount(labels)) == -np.inf:
+            labels = best_draw(ids)  # the search broke a cap of the prior, which every draw keeps
+        sizes = np.bincount(labels)
+        self.labels_ = labels
+        self.uncertainty_ = point_uncertainty(ids, labels)
+        self.n_clusters_ = len(sizes)
+        self.weights_ = sizes / len(labels)
+        may_open = open_weights(prior, len(labels), len(sizes)) > -np.inf
+        self.new_cluster_weight_ = float(prior.predictive(sizes)[-1]) if may_open else 0.0
+
+    def _masses(self) -> Array:
+        """Return the density's weights: of a new cluster, then of each fitted one."""
+        fitted = max(1 - self.new_cluster_weight_, 1e-300)  # so that `predict` can still compare
+        return np.append(self.new_cluster_weight_, fitted * self.weights_)
+
+    def _by_batches(self, X: Any, summarise: Callable[[Array], Array]) -> Array:
+        """Summarise the log of mass times density, an array (row, new or fitted cluster)."""
+        check_is_fitted(self, "labels_")
+        encoded = self._encode(X)
+        with np.errstate(divide="ignore"):
+            log_masses = np.log(self._masses())
+        summaries = []
+        for batch in gen_batches(len(encoded[0]), ROWS_PER_BATCH):
+            log_p = self._families[0].log_predictives(encoded[0][batch])
+            for family, rows in zip(self._families[1:], encoded[1:], strict=True):
+                log_p += family.log_predictives(rows[batch])
+            log_p += log_masses
+            is_finite = np.isfinite(log_p[:, 1])
+            if not is_finite.all():
+                row = batch.start + is_finite.argmin()
+                raise ValueError(f"Row {row} is so far from a cluster that its density overflows.")
+            summaries.append(summarise(log_p))
+        return np.concatenate(summaries)
+
+    def _draw_rows(self, n: int, random_state: Seed) -> tuple[list[Array], Array]:
+        """Draw each family's values and the labels, sorted by label. A new cluster's is last."""
+        check_is_fitted(self, "labels_")
+        n = check_count("n", n, most=MOST_SAMPLED_CELLS // self.n_features_in_)
+        rng = as_generator(self.random_state if random_state is None else random_state)
+        places = np.roll(np.arange(self.n_clusters_ + 1), -1)  # of each label in `_masses`
+        sizes = rng.multinomial(n, self._masses()[places])
+        values = []
+        for family in self._families:
+            parts = [family.draw_rows(places[k], sizes[k], rng) for k in np.flatnonzero(sizes)]
+            values.append(np.concatenate(parts))
+        return values, np.repeat(np.arange(len(sizes)), sizes)

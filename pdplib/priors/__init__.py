@@ -1,1 +1,1 @@
-"""Priors on partitions."""
+"""Priors on partitions. Each is two weights, from which all else here is derived."""

@@ -1,7 +1,6 @@
 """The seating rule, and all that follows from it."""
 
 from abc import ABC, abstractmethod
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,16 +8,22 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
-from .._common import Seed, as_generator, check_count
-from ..partitions import relabel
-from . import _counting, _seating
+from ..partitions.labels import relabel
+from ..support.checks import Seed, as_generator, check_count, check_limit
+from . import counting, seating
+from .weights import join_table, join_weights, log_reseating_weight, open_weights
+
+MOST_CUSTOMERS = 10**8  # in one restaurant, which then takes up to 4 GB
+MOST_LABELS = 5 * 10**8  # in the restaurants of one call: 4 GB
+SIMULATED_CUSTOMERS = 10**7  # in all, for a mean that has no exact recursion
+SIMULATION_BATCHES = 20
 
 
 class PartitionPrior(BaseEstimator, ABC):
     """A law on partitions, given by the weights of joining a table and of opening one.
 
     A subclass stores its arguments and defines `log_join` and `log_open`. It then has the
-    methods below, and works as the prior of an `InfiniteGaussianMixture`.
+    methods below, and works as the prior of a mixture.
     """
 
     @abstractmethod
@@ -27,40 +32,54 @@ class PartitionPrior(BaseEstimator, ABC):
 
     @abstractmethod
     def log_open(self, n: Any, k: Any) -> Any:
-        """Return the log weight of a new table when n customers sit at k tables (broadcast)."""
+        """Return the log weight of a new table when n customers sit at k tables.
+
+        n and k are integer arrays that broadcast. The value is ignored wherever k exceeds n.
+        """
 
     def predictive(self, sizes: ArrayLike) -> np.ndarray:
-        """Return the next customer's K + 1 probabilities, the new table last."""
+        """Return the next customer's probabilities.
+
+        Parameters
+        ----------
+        sizes : array (K,)
+            The customers at each table.
+
+        Returns
+        -------
+        array (K + 1,)
+            The new table is last.
+        """
         sizes = np.asarray(sizes, dtype=float)
-        if sizes.ndim != 1 or not np.all(np.isfinite(sizes) & (sizes >= 1) & (sizes == sizes // 1)):
+        whole = np.isfinite(sizes) & (sizes == np.floor(sizes))
+        if sizes.ndim != 1 or not np.all(whole & (sizes >= 1)):
             raise ValueError(f"sizes must be a list of positive whole numbers, got {sizes}.")
-        opening = self._open(max(int(sizes.sum()), 1), max(len(sizes), 1))
-        return softmax(np.append(self._join(sizes), opening if len(sizes) else 0.0))
+        if len(sizes) == 0:
+            return np.ones(1)
+        log_join = join_weights(self, sizes)
+        log_open = open_weights(self, int(sizes.sum()), len(sizes))
+        return softmax(np.append(log_join, log_open))
 
     def sample(self, n: int, size: int | None = None, random_state: Seed = None) -> np.ndarray:
-        """Seat n customers, numbering tables as they open: an array (n,), or (size, n).
+        """Seat customers, numbering the tables as they open.
 
-        At most 100 million customers, or 10,000 if `log_open` depends on n.
+        Parameters
+        ----------
+        n : int
+            Customers, at most 100 million.
+        size : int, optional
+            Independent restaurants, with at most 500 million customers in all.
+        random_state : None, int, Generator or RandomState
+
+        Returns
+        -------
+        array (n,), or (size, n)
         """
-        rng, log_join = as_generator(random_state), self._join_table(self._check_customers(n))
-        labels = np.empty((1 if size is None else check_count("size", size), n), np.int64)
-        varies = self._opening_varies()
-        height, width = (min(n, 128), min(n, 128)) if varies else (n, min(n, 1024))
-
-        @lru_cache(maxsize=4096)
-        def tile(top: int, left: int) -> np.ndarray:
-            seated = np.arange(top, top + height).clip(1)[:, None] if varies else n
-            tables = np.arange(left, left + width).clip(1, seated)
-            return np.broadcast_to(self._open(seated, tables), (height, width))
-
-        for row in labels:
-            uniforms, sizes, tree = rng.random(n), np.zeros(4 * n, np.int64), np.zeros(8 * n)
-            state = (0, 0, 1, 0.0)
-            while state[0] < n:
-                corner = (state[0] // height * height, state[1] // width * width)
-                log_open = tile(*corner)
-                state = _seating.seat(row, uniforms, log_join, log_open, corner, sizes, tree, state)
-        return labels[0] if size is None else labels
+        n = check_count("n", n, most=MOST_CUSTOMERS)
+        n_draws = 1 if size is None else check_count("size", size)
+        check_limit("n times size", n * n_draws, MOST_LABELS)
+        draws = seating.sample(self, n, n_draws, as_generator(random_state))
+        return draws[0] if size is None else draws
 
     def logpmf(self, labels: Any, law: str = "seating") -> float:
         """Return the log probability of a partition.
@@ -73,71 +92,41 @@ class PartitionPrior(BaseEstimator, ABC):
         """
         labels = relabel(labels)
         n = check_count("The number of labels", len(labels))
-        if _is_reseating(law):
-            return self._log_reseating_weight(np.bincount(labels)) - self._reseating(n)[0]
-        tables, weights = np.maximum.accumulate(labels) + 1, np.empty((2, n))
-        sizes, tree = np.zeros(4 * tables[-1], np.int64), np.zeros(8 * tables[-1])
-        _seating.replay(labels, self._join_table(np.bincount(labels).max()), sizes, tree, weights)
-        opening = self._open(np.arange(1, n), tables[:-1])
-        chosen = np.where(labels[1:] == tables[:-1], opening, weights[0, 1:])
-        if np.isneginf(chosen).any():
-            return -np.inf
-        return float(np.sum(chosen - np.logaddexp(weights[1, :-1], opening)))
+        if _checked_law(law) == "seating":
+            return seating.log_probability(self, labels)
+        log_normaliser = counting.reseating_law(self, n).log_normaliser
+        return log_reseating_weight(self, np.bincount(labels)) - log_normaliser
 
     def expected_clusters(self, n: int, law: str = "seating", random_state: Seed = 0) -> float:
         """Return the mean number of tables that n customers occupy.
 
-        Reseating is exact, for n up to 20,000 (2,000 if joining is not linear in size and opening
-        depends on k). Seating is exact if joining is linear, else the mean of 10 million / n
-        simulations: at least 20 and at most 10,000.
+        Parameters
+        ----------
+        n : int
+        law : {"seating", "reseating"}
+            Seating is exact if joining is linear in size, else the mean of 10 million / n
+            simulations: at least 20 and at most 10,000. Reseating is exact, for n up to 20,000
+            (2,000 if joining is not linear and opening depends on k).
+        random_state : None, int, Generator or RandomState
+            For the simulations.
         """
-        if _is_reseating(law):
-            return self._reseating(n)[1]
-        line = _counting.as_line(self._join_table(self._check_customers(n)))
+        if _checked_law(law) == "reseating":
+            return counting.reseating_law(self, n).mean_tables
+        n = check_count("n", n, most=MOST_CUSTOMERS)
+        line = counting.as_line(join_table(self, n))
         if line:
-            return _counting.seating(line, self._open, n, 128)
-        rng, runs = as_generator(random_state), int(np.clip(10**7 // n, 20, 10_000))
-        batches = [self.sample(n, runs // 20, rng).max(axis=1) + 1 for _ in range(20)]
-        return float(np.mean(batches))
+            return counting.mean_tables_seated(self, line, n)
 
-    def _opening_varies(self) -> bool:
-        """Whether `log_open` uses n, which shows in the shape that it broadcasts to."""
-        return np.size(self.log_open(np.array([1, 2]), np.array([1]))) > 1
-
-    def _check_customers(self, n: int) -> int:
-        return check_count("n", n, most=10_000 if self._opening_varies() else 10**8)
-
-    def _join(self, sizes: np.ndarray) -> np.ndarray:
-        return self._checked("log_join", self.log_join(sizes), sizes.shape)
-
-    def _open(self, n: Any, k: Any) -> np.ndarray:
-        n, k = np.asarray(n), np.asarray(k)
-        return self._checked("log_open", self.log_open(n, k), np.broadcast_shapes(n.shape, k.shape))
-
-    def _checked(self, method: str, values: Any, shape: tuple) -> np.ndarray:
-        if not np.all(np.less(values, np.inf)):
-            raise ValueError(f"{method} of {self!r} returned NaN or +inf.")
-        return np.broadcast_to(np.asarray(values, dtype=float), shape)
-
-    def _join_table(self, n: int) -> np.ndarray:
-        """Tabulate log_join at sizes 0..n, an empty table having no weight."""
-        return np.append(-np.inf, self._join(np.arange(1.0, n + 1)))
-
-    def _tables(self, n: int, most: int) -> tuple[np.ndarray, np.ndarray]:
-        """Tabulate the weights that reseat one of n customers, by size and by other tables."""
-        opening = self._open(max(n - 1, 1), np.arange(1, min(most + 1, n)))
-        return self._join_table(n), np.concatenate([[0.0], opening, [-np.inf]])
-
-    def _reseating(self, n: int) -> tuple[float, float]:
-        return _counting.reseating(*self._tables(check_count("n", n, most=20_000), n))
-
-    def _log_reseating_weight(self, sizes: np.ndarray) -> float:
-        log_join, log_open = self._tables(int(sizes.sum()), len(sizes))
-        by_size = np.append(0.0, np.cumsum(log_join[1:]))
-        return float(log_open[: len(sizes)].sum() + by_size[sizes - 1].sum())
+        rng = as_generator(random_state)
+        n_runs = int(np.clip(SIMULATED_CUSTOMERS // n, 20, 10_000))
+        batch_size = n_runs // SIMULATION_BATCHES
+        n_tables = []
+        for _ in range(SIMULATION_BATCHES):
+            n_tables.append(self.sample(n, batch_size, rng).max(axis=1) + 1)
+        return float(np.mean(n_tables))
 
 
-def _is_reseating(law: str) -> bool:
+def _checked_law(law: str) -> str:
     if law not in ("seating", "reseating"):
         raise ValueError(f"law must be 'seating' or 'reseating', got {law!r}.")
-    return law == "reseating"
+    return law

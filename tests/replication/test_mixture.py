@@ -7,7 +7,7 @@ from scipy import stats
 
 from pdplib import paper, run_trials
 
-from ..reference import SHARED, needs_shared
+from ..helpers import SHARED, needs_shared
 
 pytestmark = needs_shared
 DATASETS = ["density", "diamonds", "grid", "iris", "wine", "breast_cancer"]
@@ -23,7 +23,8 @@ def cells():
 
 @pytest.mark.parametrize("name", DATASETS[:3])
 def test_generators_give_the_authors_draws(name):
-    theirs, (X, y) = pd.read_csv(SHARED / "synthetic" / f"{name}.csv"), paper.load(name)
+    theirs = pd.read_csv(SHARED / "synthetic" / f"{name}.csv")
+    X, y = paper.load(name)
     np.testing.assert_allclose(X, theirs[["x", "y"]], rtol=1e-8)
     np.testing.assert_array_equal(y, theirs.label)
 

@@ -11,7 +11,7 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from pdplib import PoweredDirichletHawkes, paper, run_trials
 
-from ..reference import SHARED, needs_shared
+from ..helpers import SHARED, needs_shared
 
 pytestmark = needs_shared
 
@@ -33,9 +33,11 @@ def test_scores_against_the_pseudo_classes(runs):
 
 def test_the_stored_runs_are_ours(runs):
     """Another processor rounds differently, so that its chains agree only in law."""
-    stored, scores = pd.read_csv(paper.STORED_NEWSGROUPS), ["ami", "ari", "group_ami", "group_ari"]
+    stored = pd.read_csv(paper.STORED_NEWSGROUPS)
+    scores = ["ami", "ari", "group_ami", "group_ari"]
     assert list(stored) == list(runs)
-    then, now = (table.groupby("r")[scores] for table in (stored, runs))
+    then = stored.groupby("r")[scores]
+    now = runs.groupby("r")[scores]
     print(f"\nLargest change in a run: {(stored[scores] - runs[scores]).abs().max().max():.1e}")
     assert ((then.mean() - now.mean()).abs() <= 3.5 * np.hypot(then.sem(), now.sem())).all().all()
 
@@ -43,9 +45,8 @@ def test_the_stored_runs_are_ours(runs):
 def test_the_reference_examples_that_need_the_corpus(runs):
     page = (Path(__file__).parents[2] / "chapters" / "api.md").read_text()
     code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
-    assert all(
-        name in code for name in ("load_newsgroups", "newsgroups_trial", "newsgroups_results")
-    )
+    called = set(re.findall(r"(\w+)\(", code))
+    assert called >= {"load_newsgroups", "newsgroups_trial", "newsgroups_results"}
     exec("from pdplib import *\nfrom pdplib import paper\n" + code, {})
 
 
@@ -53,7 +54,8 @@ def test_streams():
     means = {}
     for path in sorted((SHARED / "streams").glob("*.csv")):
         stream = pd.read_csv(path)
-        counts, scores = CountVectorizer().fit_transform(stream.text), []
+        counts = CountVectorizer().fit_transform(stream.text)
+        scores = []
         for seed in range(10):
             model = PoweredDirichletHawkes(2, 0.05**4, [3, 7, 11], 0.5, 1, 8, seed, progress=False)
             labels = model.fit_predict(counts, times=stream.time)

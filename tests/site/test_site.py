@@ -45,7 +45,8 @@ def browser():
 
 @pytest.fixture
 def page(browser, origin):
-    page, faults = browser.new_page(viewport={"width": 1280, "height": 900}), []
+    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    faults = []
     page.route(lambda url: not url.startswith(origin), lambda route: route.abort())
     page.on("console", lambda note: note.type == "error" and faults.append(note.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
@@ -64,10 +65,8 @@ def test_page(page, origin, chapter):
 
     for link in set(page.eval_on_selector_all("a[href]", "links => links.map(a => a.href)")):
         if link.startswith(origin):
-            target, anchor = (
-                SITE / unquote(urlsplit(link).path[1:]),
-                unquote(urlsplit(link).fragment),
-            )
+            target = SITE / unquote(urlsplit(link).path[1:])
+            anchor = unquote(urlsplit(link).fragment)
             assert target.is_file(), link
             assert not anchor or f'id="{anchor}"' in target.read_text(), link
 
@@ -96,9 +95,8 @@ def test_page(page, origin, chapter):
 
 
 def test_there_are_sliders():
-    assert (
-        sum('class="pdp-slider"' in path.read_text() for path in SITE.glob("chapters/*.html")) >= 3
-    )
+    pages = [path.read_text() for path in SITE.glob("chapters/*.html")]
+    assert sum('class="pdp-slider"' in page for page in pages) >= 3
 
 
 def test_search(page, origin):

@@ -1,0 +1,22 @@
+"""Markov chains on partitions, for any prior and any families.
+
+The target is
+
+    p(partition | data)  proportional to  prior weight of the partition * p(data | partition).
+
+The prior arrives as three tables (`ReseatingWeights`) and the families as one `Clusters` object.
+The code here looks inside neither, but for the Gaussian's fast path. Read in this order:
+
+=================  ================================================================================
+state.py           what compiled code sees: the partition, the clusters, the prior's tables
+chain.py           the Python object that owns a state, and what a move is
+gibbs.py           a move: reseat each row in turn
+split_merge.py     a move: cut a cluster in two, or join two
+redraw_base.py     a move: redraw the families' base measures
+sampler.py         which moves are made when
+start.py           where a chain begins
+run.py             how long the chains are, and what they keep
+diagnostics.py     whether the chains agree
+fast_gibbs.py      the chain of gibbs.py again, many times faster, when the only family is Gaussian
+=================  ================================================================================
+"""

@@ -1,0 +1,163 @@
+"""A whole run: how long each chain is, what it keeps, and the threads that carry the chains."""
+
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from threading import Event
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from ..support.checks import check_count, check_limit
+from ..support.compiling import Array
+from ..support.running import progress_bar
+from . import diagnostics, start
+from .chain import Chain, Model, Move, Report
+from .redraw_base import RedrawBase
+from .sampler import SWEEPS_PER_ROUND, Sampler
+from .split_merge import SplitMerge
+
+# By default a chain makes about VISITS visits to rows, within these bounds on its sweeps.
+VISITS = 2e6
+FEWEST_SWEEPS = 12
+MOST_SWEEPS = 120
+VISIT_COST = 200  # a visit's fixed cost, in the unit of `Model.row_cost`
+# And it keeps about KEPT_LABELS labels, within these bounds on its draws.
+KEPT_LABELS = 2e5
+FEWEST_DRAWS = 6
+MOST_DRAWS = 30
+MOST_KEPT_LABELS = 3 * 10**8  # in all the draws of a fit, whose summary then takes about 6 GB
+
+
+class Schedule(NamedTuple):
+    """The checked settings of a run. The estimator documents them."""
+
+    n_chains: int
+    n_sweeps: int
+    n_draws: int
+    init: int | None
+    split_merge: bool
+
+
+def make_schedule(
+    n_rows: int,
+    row_cost: int,
+    n_chains: int | None = None,
+    n_sweeps: int | None = None,
+    n_draws: int | None = None,
+    init: int | None = None,
+    split_merge: bool = True,
+) -> Schedule:
+    """Check the user's settings, and size to the table those that were left out."""
+    sweep_cost = n_rows * (1 + row_cost / VISIT_COST)
+    affordable = int(np.clip(VISITS / sweep_cost, FEWEST_SWEEPS, MOST_SWEEPS))
+    if n_chains is None:
+        n_chains = 8 if affordable == MOST_SWEEPS else 4
+    n_chains = check_count("n_chains", n_chains)
+    n_sweeps = check_count("n_sweeps", affordable if n_sweeps is None else n_sweeps)
+    if n_draws is None:
+        n_draws = int(np.clip(KEPT_LABELS / n_rows, FEWEST_DRAWS, MOST_DRAWS))
+        n_draws = min(n_draws, (n_sweeps + 1) // 2)
+    n_draws = min(check_count("n_draws", n_draws), n_sweeps)
+    check_limit("n_chains times n_draws times rows", n_chains * n_draws * n_rows, MOST_KEPT_LABELS)
+    if init is not None:
+        init = check_count("init", init)
+    return Schedule(n_chains, n_sweeps, n_draws, init, split_merge)
+
+
+class ChainResult(NamedTuple):
+    """What one chain keeps."""
+
+    draws: Array  # (draw, row)
+    trace: pd.DataFrame  # a row for each draw
+    checkpoints: Array  # for `diagnostics.disagreement`
+    reports: dict[str, Report]  # by move, summed over the chain
+    last_bases: list
+
+
+def run_chains(
+    model: Model, schedule: Schedule, rng: np.random.Generator, n_jobs: int | None, progress: bool
+) -> list[ChainResult]:
+    """Run the chains: in the caller's thread, or side by side in `n_jobs` others."""
+    n_centres = start.count_centres(model, rng) if schedule.init is None else schedule.init
+    seeds = rng.integers(2**63, size=schedule.n_chains)
+    bar = progress_bar(schedule.n_chains * schedule.n_sweeps, "sweep", progress)
+    stopped = Event()
+
+    def on_sweeps(n_sweeps: int) -> None:
+        if stopped.is_set():
+            raise CancelledError
+        bar.update(n_sweeps)
+
+    def run(seed: int) -> ChainResult:
+        chain_rng = np.random.Generator(np.random.SFC64(seed))  # the fastest of NumPy's
+        chain = _start_chain(model, schedule, n_centres, on_sweeps, chain_rng)
+        return _run_chain(chain, schedule, on_sweeps)
+
+    try:
+        return Parallel(n_jobs, backend="threading")(delayed(run)(seed) for seed in seeds)
+    finally:
+        stopped.set()  # Ctrl-C reaches only this thread, and the others must end too
+        bar.close()
+
+
+def _occasional_moves(model: Model, schedule: Schedule) -> list[Move]:
+    """Return the moves that begin each round. A new move is added here."""
+    moves: list[Move] = []
+    if any(family.learns_base for family in model.families):
+        moves.append(RedrawBase())
+    if schedule.split_merge:
+        moves.append(SplitMerge())
+    return moves
+
+
+def _start_chain(
+    model: Model, schedule: Schedule, n_centres: int, on_sweeps: Callable, rng: np.random.Generator
+) -> Chain:
+    if schedule.init is not None:
+        return start.random_start(model, n_centres, rng)
+
+    def settle(chain: Chain, n_rounds: int) -> None:
+        moves = _occasional_moves(model, schedule)
+        sampler = Sampler(chain, moves, lambda _: on_sweeps(0))  # the bar counts only whole sweeps
+        sampler.sweep(n_rounds * SWEEPS_PER_ROUND, tune=True)
+
+    return start.grown_start(model, n_centres, settle, rng)
+
+
+def _run_chain(chain: Chain, schedule: Schedule, on_sweeps: Callable) -> ChainResult:
+    kept = _spaced_sweeps(schedule.n_sweeps, schedule.n_draws)
+    n_checkpoints = min(diagnostics.N_CHECKPOINTS, (schedule.n_sweeps + 1) // 2)
+    checked = _spaced_sweeps(schedule.n_sweeps, n_checkpoints)
+    warm_up = min((schedule.n_sweeps + 1) // 2, schedule.n_sweeps - schedule.n_draws)
+
+    sampler = Sampler(chain, _occasional_moves(chain.model, schedule), on_sweeps)
+    sampler.sweep(warm_up, tune=True)
+    draws = []
+    trace = []
+    checkpoints = []
+    for sweep in sorted(kept | checked):
+        sampler.sweep(sweep - sampler.n_sweeps_done, tune=False)
+        if sweep in kept:
+            draws.append(chain.labels)
+            trace.append(_trace_row(chain))
+        if sweep in checked:
+            checkpoints.append(diagnostics.checked_rows(chain.labels))
+    return ChainResult(
+        np.array(draws), pd.DataFrame(trace), np.array(checkpoints), sampler.reports, chain.bases
+    )
+
+
+def _spaced_sweeps(n_sweeps: int, count: int) -> set[int]:
+    """Return the last sweep and others spread over the second half, or over more if need be."""
+    span = max(n_sweeps // 2, count)
+    return {n_sweeps - step * span // count for step in range(count)}
+
+
+def _trace_row(chain: Chain) -> dict[str, Any]:
+    row = {"n_clusters": chain.n_clusters, "log_joint": chain.log_joint()}
+    for number, family in enumerate(chain.model.families):
+        for name, value in family.trace(chain.bases[number]).items():
+            row[f"{name}_{number}" if name in row else name] = value
+    return row

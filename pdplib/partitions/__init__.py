@@ -1,0 +1,1 @@
+"""Partitions as arrays of labels: distances between them, and summaries of many draws."""

@@ -1,0 +1,83 @@
+"""Many draws of a partition, and what can be counted in them."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils import gen_batches
+
+from ..support.checks import check_limit
+from ..support.compiling import Array, kernel
+from .labels import relabel
+
+MOST_POINTS = 20_000  # of a co-clustering matrix, which then takes 3.2 GB
+COMPARISONS_PER_CALL = 10**8  # a few hundredths of a second: Ctrl-C is heard between calls
+
+
+def cluster_ids(draws: ArrayLike) -> Array:
+    """Number the clusters of all draws in one sequence: an array (point, draw) of these ids."""
+    draws = _checked(draws)
+    draws = draws.reshape(-1, draws.shape[-1])
+    ids = np.empty(draws.shape[::-1], np.int32)
+    n_used = 0
+    for number, draw in enumerate(draws):
+        labels = relabel(draw)
+        ids[:, number] = n_used + labels
+        n_used += labels.max() + 1
+    return ids
+
+
+def _checked(draws: ArrayLike) -> Array:
+    draws = np.asarray(draws)
+    if draws.ndim < 2 or draws.size == 0:
+        raise ValueError(f"draws must have shape (..., draw, point), got {draws.shape}.")
+    return draws
+
+
+def overlaps(ids: Array, labels: Array) -> sparse.csr_array:
+    """Count the points that each drawn cluster (row) shares with each label (column)."""
+    n_points, n_draws = ids.shape
+    ones = np.ones(ids.size, np.int32)
+    points = np.arange(n_points + 1, dtype=np.int32)
+    point_in_drawn = sparse.csr_array((ones, ids.ravel(), points * n_draws))
+    label_of_point = sparse.csr_array((ones[:n_points], (labels.astype(np.int32), points[:-1])))
+    return (label_of_point @ point_in_drawn).T.tocsr()
+
+
+def point_uncertainty(ids: Array, labels: Array) -> Array:
+    """Return the share of draws in which a point's cluster mostly bears another label."""
+    majority_label = overlaps(ids, labels).argmax(axis=1).astype(np.int32)
+    return (majority_label[ids] != labels[:, None]).mean(axis=1)
+
+
+def coclustering(draws: ArrayLike) -> Array:
+    """Return the share of draws in which each pair of points shares a cluster.
+
+    Parameters
+    ----------
+    draws : array (..., draw, point)
+        Labels, for at most 20,000 points: pass a subset of more.
+
+    Returns
+    -------
+    array (point, point)
+    """
+    draws = _checked(draws)
+    n_points = draws.shape[-1]
+    check_limit("The number of points of a co-clustering matrix", n_points, MOST_POINTS)
+    ids = cluster_ids(draws)
+    together = np.empty((n_points, n_points))
+    for rows in gen_batches(n_points, COMPARISONS_PER_CALL // ids.size + 1):
+        share_together(ids[rows], ids, together[rows])
+    return together
+
+
+@kernel
+def share_together(some_ids: Array, ids: Array, out: Array) -> None:
+    """Fill some rows of the co-clustering matrix."""
+    n_draws = ids.shape[1]
+    for i in range(len(some_ids)):
+        for j in range(len(ids)):
+            count = 0
+            for draw in range(n_draws):
+                count += some_ids[i, draw] == ids[j, draw]
+            out[i, j] = count / n_draws

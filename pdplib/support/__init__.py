@@ -1,0 +1,1 @@
+"""Plumbing that every other module may use. None of it is statistics."""

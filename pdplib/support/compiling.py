@@ -1,0 +1,114 @@
+"""The decorators that hand our loops to numba.
+
+With the environment variable NUMBA_DISABLE_JIT=1 nothing is compiled. Every decorated function
+then runs as the plain Python that it is, and a debugger can step through it.
+
+==============  ============  ===============
+decorator       fast from     may make arrays
+==============  ============  ===============
+`kernel`        anywhere      no
+`allocating`    anywhere      yes
+`inlined`       kernels       no
+`pasted`        kernels       no
+`with_methods`  kernels       no
+==============  ============  ===============
+
+Code that makes no arrays need not count references to them, which would take most of its time.
+"""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba import extending, types
+
+Array = np.ndarray
+TupleClass = TypeVar("TupleClass", bound=type)
+
+_SOURCES = sorted(Path(__file__).parents[1].rglob("*.py"))
+SOURCE_HASH = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
+
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,  # so that chains can run in threads
+    "error_model": "numpy",  # 1 / 0 is inf, and not an exception
+    "fastmath": {"contract", "reassoc", "nsz"},  # sums may be reordered, but inf and NaN hold
+    "no_cfunc_wrapper": True,
+}
+_WITHOUT_ARRAYS = _OPTIONS | {"_nrt": False, "forceinline": True}
+_PASTED: dict[str, Any] = _WITHOUT_ARRAYS | {"inline": "always"}
+
+
+def kernel(function: Callable) -> Any:
+    """Compile a function that makes no arrays, and keep its machine code on disk."""
+    return _compile_and_store(function, _WITHOUT_ARRAYS)
+
+
+def allocating(function: Callable) -> Any:
+    """Compile a function that may make arrays, and keep its machine code on disk."""
+    return _compile_and_store(function, _OPTIONS)
+
+
+def inlined(function: Callable) -> Any:
+    """Compile a helper into the kernels that call it."""
+    return extending.register_jitable(**_WITHOUT_ARRAYS)(function)
+
+
+def pasted(function: Callable) -> Any:
+    """As `inlined`, for a helper with one caller. It is not also compiled alone, which is slow."""
+    return numba.njit(function, **_PASTED)
+
+
+def _compile_and_store(function: Callable, options: dict[str, Any]) -> Any:
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return np.errstate(all="ignore")(function)  # compiled code overflows in silence too
+    # numba's cache misses edits to a callee in another file, but it is filed under this name.
+    function.__qualname__ += f"_{SOURCE_HASH}"
+    compiled = numba.njit(function, **options)
+    with suppress(RuntimeError):  # no folder can be written, so each process compiles anew
+        compiled.enable_caching()
+    return compiled
+
+
+class _TupleWithMethods(types.NamedTuple):
+    """numba's type for an instance of a class that has passed through `with_methods`."""
+
+
+extending.register_model(_TupleWithMethods)(extending.models.TupleModel)
+_METHOD_NAMES: set[str] = set()
+
+
+def with_methods(cls: TupleClass) -> TupleClass:
+    """Let kernels call the methods of a NamedTuple of arrays and numbers.
+
+    A kernel is compiled anew for each class that it is given, so one sweep serves every family at
+    no cost in speed. Methods that share a name must share their arguments' names too.
+    """
+
+    @extending.typeof_impl.register(cls)
+    def numba_type(instance: tuple, context: Any) -> _TupleWithMethods:
+        field_types = [extending.typeof_impl(field, context) for field in instance]
+        return _TupleWithMethods(field_types, cls)
+
+    for name, method in vars(cls).items():
+        is_public_method = inspect.isfunction(method) and not name.startswith("_")
+        if is_public_method and name not in _METHOD_NAMES:
+            _METHOD_NAMES.add(name)
+            _declare_method(name, method)
+    return cls
+
+
+def _declare_method(name: str, example: Callable) -> None:
+    # numba lets a view be returned only by code that counts references.
+    returns_view = example.__annotations__["return"] is Array
+    options: dict[str, Any] = {"jit_options": _WITHOUT_ARRAYS | {"_nrt": returns_view}}
+
+    @extending.overload_method(_TupleWithMethods, name, **options)
+    @wraps(example)  # numba reads the arguments' names from here
+    def look_up(self: _TupleWithMethods, *arguments: Any) -> Callable:
+        return getattr(self.instance_class, name)

@@ -1,0 +1,1 @@
+"""Two models of documents: topics, and clusters in time."""

@@ -1,0 +1,252 @@
+"""Latent Dirichlet allocation (Blei, Ng and Jordan, 2003) with a powered conditional."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted
+
+from ..support.checks import Seed, as_generator, check_count, check_limit, check_real
+from ..support.compiling import Array
+from ..support.lanes import LANES
+from ..support.running import all_or_nothing, progress_bar
+from .counts import check_word_counts
+from .lda_sweep import UNDRAWN, Tables, Tokens, in_lanes, n_lane_rows, sweep
+
+MOST_TOPICS = 10_000
+MOST_TOKENS = 10**8  # which take up to 6 GB
+MOST_CELLS = 2 * 10**8  # topics times documents plus words: up to 5 GB
+# Within these bounds a powered count, scaled, fits a float32.
+LARGEST_R = 5
+PRIOR_RANGE = (1e-7, 1e7)
+TRANSFORM_WARM_UP = 15
+TRANSFORM_SWEEPS = 25
+CELLS_PER_BATCH = 200_000  # tokens times topics, when held-out words are scored
+
+
+class Settings(NamedTuple):
+    """The checked arguments of a fit, which stay in force until the next one."""
+
+    n_topics: int
+    r: float
+    doc_prior: float
+    word_prior: float
+    n_sweeps: int
+
+
+class PoweredLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Topics by collapsed Gibbs sampling from p(topics, words) ** r.
+
+    Limits: 100 million words in all; and 200 million for the number of topics, rounded up to a
+    multiple of 32, times the number of documents and distinct words.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of topics, up to 10,000.
+    r : float, between -5 and 5
+        The power of the whole conditional: 1 is LDA, and less tempers its posterior.
+    doc_topic_prior, topic_word_prior : float, from 1e-7 to 1e7
+    n_sweeps : int
+        Sweeps after the start, which is one sequential pass at r = 1.
+    random_state : None, int, Generator or RandomState
+    progress : bool
+
+    Attributes
+    ----------
+    components_ : array (topic, word)
+        The last state's counts, plus `topic_word_prior`.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 10,
+        r: float = 1.0,
+        doc_topic_prior: float = 0.1,
+        topic_word_prior: float = 0.01,
+        n_sweeps: int = 500,
+        random_state: Seed = None,
+        progress: bool = True,
+    ) -> None:
+        self.n_components = n_components
+        self.r = r
+        self.doc_topic_prior = doc_topic_prior
+        self.topic_word_prior = topic_word_prior
+        self.n_sweeps = n_sweeps
+        self.random_state = random_state
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn topics from counts (document, word), dense or sparse."""
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        """Fit, and return each document's topic shares in the last state."""
+        with all_or_nothing(self) as draft:
+            return draft._fit(X)
+
+    def transform(self, X: Any) -> Array:
+        """Return topic shares under fixed topics, averaged over the last 25 of 40 sweeps."""
+        check_is_fitted(self, "components_")
+        return self._infer(self._checked_counts(X, reset=False))
+
+    def perplexity(self, X: Any) -> float:
+        """Return the held-out perplexity by document completion.
+
+        A random half of each document gives its topic shares, which predict the other half.
+        """
+        check_is_fitted(self, "components_")
+        counts = self._checked_counts(X, reset=False)
+        if counts.nnz == 0:
+            raise ValueError("X has no words, so it has no perplexity.")
+        tokens, docs = _tokens_by_document(counts)
+
+        # Shuffle within each document, by keys that depend only on a token's place in it.
+        places = np.arange(len(docs)) - tokens.starts[docs]
+        keys = np.random.default_rng(self._seed).random(places.max() + 1)
+        words = tokens.inner[np.argsort(docs + keys[places])]
+        seen = places % 2 == 1
+        ones = np.ones(seen.sum(), np.int32)
+        shares = self._infer(sparse.csr_array((ones, (docs[seen], words[seen])), counts.shape))
+
+        docs = docs[~seen]
+        words = words[~seen]
+        word_chances = _shares(self.components_).T.copy()
+        log_p = 0.0
+        for batch in gen_batches(len(docs), CELLS_PER_BATCH // len(self.components_)):
+            chances = np.einsum("ik,ik->i", shares[docs[batch]], word_chances[words[batch]])
+            log_p += np.log(chances).sum()
+        return float(np.exp(-log_p / len(docs)))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return minus the log of `perplexity`, for model selection."""
+        return -float(np.log(self.perplexity(X)))
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
+
+    def _checked_settings(self) -> Settings:
+        return Settings(
+            n_topics=check_count("n_components", self.n_components, most=MOST_TOPICS),
+            r=check_real("r", self.r, -LARGEST_R, LARGEST_R, "both"),
+            doc_prior=check_real("doc_topic_prior", self.doc_topic_prior, *PRIOR_RANGE, "both"),
+            word_prior=check_real("topic_word_prior", self.topic_word_prior, *PRIOR_RANGE, "both"),
+            n_sweeps=check_count("n_sweeps", self.n_sweeps),
+        )
+
+    def _checked_counts(self, X: Any, reset: bool) -> sparse.csr_array:
+        counts = check_word_counts(self, X, reset, MOST_TOKENS)
+        n_cells = LANES * n_lane_rows(self._settings.n_topics) * sum(counts.shape)
+        check_limit("n_components times documents and words", n_cells, MOST_CELLS)
+        return counts
+
+    def _fit(self, X: Any) -> Array:
+        settings = self._checked_settings()
+        self._settings = settings
+        counts = self._checked_counts(X, reset=True)
+        rng = as_generator(self.random_state)
+
+        # Sweeps go word by word, since the documents' table is the one that fits in cache.
+        tokens = _first_pass(counts, settings, rng)
+        doc_counts = _tally(tokens.inner, tokens.topics, counts.shape[0], settings.n_topics)
+        tables = _tables(counts.T, doc_counts, settings, settings.r, words_outer=True)
+        uniforms = np.empty(len(tokens.topics))
+        with progress_bar(settings.n_sweeps, "sweep", self.progress) as bar:
+            for _ in range(settings.n_sweeps):
+                sweep(tokens, tables, rng.random(out=uniforms))
+                bar.update()
+
+        words = _outer_of_tokens(tokens.starts)
+        word_counts = _tally(words, tokens.topics, counts.shape[1], settings.n_topics)
+        self.components_ = word_counts.T + settings.word_prior
+        self._seed = int(rng.integers(2**63))
+        return _shares(doc_counts + settings.doc_prior)
+
+    def _infer(self, counts: sparse.csr_array) -> Array:
+        n_topics, r, doc_prior, _, _ = self._settings
+        tokens, docs = _tokens_by_document(counts)
+        used_words, tokens.inner[:] = np.unique(tokens.inner, return_inverse=True)
+        chances = self.components_[:, used_words] / self.components_.sum(axis=1, keepdims=True)
+        chances = np.vstack([chances.T, np.ones(n_topics)])  # a spare row, in case none is used
+        longest = np.diff(tokens.starts).max()
+        tables = Tables(
+            outer_power=(np.arange(longest + 1) + doc_prior) ** r,
+            inner_power=np.ones(1),
+            total_power=np.ones(1),
+            inner_counts=np.zeros((1, 1), np.int32),
+            inner_factors=in_lanes(softmax(r * np.log(chances), axis=1)),  # rescaled, for float32
+            totals=np.zeros(n_topics, np.int64),
+        )
+
+        summed_counts = np.zeros((counts.shape[0], n_topics))
+        for step in range(TRANSFORM_WARM_UP + TRANSFORM_SWEEPS):
+            uniforms = np.random.default_rng([self._seed, step]).random(longest)
+            sweep(tokens, tables, uniforms, frozen=True)
+            if step >= TRANSFORM_WARM_UP:
+                summed_counts += _tally(docs, tokens.topics, *summed_counts.shape)
+        return _shares(summed_counts / TRANSFORM_SWEEPS + doc_prior)
+
+
+def _first_pass(counts: sparse.csr_array, settings: Settings, rng: np.random.Generator) -> Tokens:
+    """Draw each token's topic given those before it, at r = 1. Return the tokens by word."""
+    by_document, docs = _tokens_by_document(counts)
+    word_counts = np.zeros((counts.shape[1], settings.n_topics), np.int32)
+    tables = _tables(counts, word_counts, settings, r=1.0, words_outer=False)
+    sweep(by_document, tables, rng.random(len(docs)))
+
+    order = np.argsort(by_document.inner, kind="stable")
+    starts = np.append(0, np.cumsum(counts.sum(axis=0)))
+    return Tokens(starts, docs[order], by_document.topics[order])
+
+
+def _tables(
+    counts: Any, inner_counts: Array, settings: Settings, r: float, words_outer: bool
+) -> Tables:
+    """Tabulate the powers for a matrix (outer, inner), each up to the largest count it can meet."""
+    if words_outer:
+        n_words = counts.shape[0]
+        outer_prior, inner_prior = settings.word_prior, settings.doc_prior
+    else:
+        n_words = counts.shape[1]
+        outer_prior, inner_prior = settings.doc_prior, settings.word_prior
+    outer_values = np.arange(counts.sum(axis=1).max() + 1) + outer_prior
+    inner_values = np.arange(counts.sum(axis=0).max() + 1) + inner_prior
+    total_values = np.arange(counts.sum() + 1) + n_words * settings.word_prior
+
+    middle = np.sqrt(inner_values[0] * inner_values[-1])  # dividing by it suits them to float32
+    inner_power = (inner_values / middle) ** r
+    return Tables(
+        outer_power=outer_values**r,
+        inner_power=inner_power,
+        total_power=total_values**-r,
+        inner_counts=inner_counts,
+        inner_factors=in_lanes(inner_power[inner_counts]),
+        totals=inner_counts.sum(axis=0),
+    )
+
+
+def _tokens_by_document(counts: sparse.csr_array) -> tuple[Tokens, Array]:
+    """Return the tokens, without topics, and the document of each."""
+    starts = np.append(0, np.cumsum(counts.sum(axis=1)))
+    words = np.repeat(counts.indices.astype(np.int32), counts.data)
+    topics = np.full(len(words), UNDRAWN, np.int32)
+    return Tokens(starts, words, topics), _outer_of_tokens(starts)
+
+
+def _outer_of_tokens(starts: Array) -> Array:
+    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+
+
+def _tally(rows: Array, topics: Array, n_rows: int, n_topics: int) -> Array:
+    """Count the tokens of each document or word in each topic."""
+    flat = np.bincount(rows * n_topics + topics, minlength=n_rows * n_topics)
+    return flat.reshape(n_rows, n_topics).astype(np.int32)
+
+
+def _shares(weights: Array) -> Array:
+    return weights / weights.sum(axis=1, keepdims=True)
