@@ -24,6 +24,7 @@ parts:
   - caption: Use the library
     chapters:
       - file: chapters/your-data
+      - file: chapters/own-model
       - file: chapters/api
       - file: chapters/performance
   - caption: Reference
