@@ -24,7 +24,7 @@ from pdplib.partitions import draws
 from pdplib.text import lda, stream
 
 from .examples import BLOBS, fit, normal
-from .helpers import counting_calls, interrupt, press_ctrl_c
+from .helpers import ROOT, counting_calls, interrupt, press_ctrl_c, python
 
 STREAM = make_stream(2, horizon=300, delay=100, vocabulary=100, random_state=0)
 PATIENCE = 60  # seconds that a test waits for another thread before it fails
@@ -118,6 +118,36 @@ def test_ctrl_c_ends_every_chain_of_a_fit_that_would_take_years(monkeypatch, n_j
         fit(BLOBS, init=3, n_sweeps=10**14, n_chains=n_jobs, n_jobs=n_jobs, progress=False)
     for _ in range(n_jobs):
         assert ended.acquire(timeout=PATIENCE)
+
+
+def test_ctrl_c_at_any_moment_is_only_ever_an_exception():
+    script = """
+import signal
+import numpy as np, pdplib
+from tests.examples import BLOBS, Poisson
+
+mixture = pdplib.InfiniteGaussianMixture(n_sweeps=30, n_chains=1, progress=False)
+counts = pdplib.InfiniteMixture(families={0: Poisson()}, n_chains=1).fit([[1], [9]])
+hawkes = pdplib.PoweredDirichletHawkes(progress=False)
+calls = [
+    lambda: mixture.fit(BLOBS[::10]).predict(BLOBS),
+    lambda: counts.predict([[3]]),
+    lambda: hawkes.fit([[1], [2]], times=[0, 1]).labels_,
+]
+for call in calls:
+    call()
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for number, delay in enumerate(np.random.default_rng(0).uniform(0.001, 0.005, 900)):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, delay, 0.5)  # again, if Python drops it in a __del__
+        while True:
+            calls[number % 3]()
+    except (KeyboardInterrupt, Exception):  # other libraries may raise their own in its place
+        signal.setitimer(signal.ITIMER_REAL, 0)
+for call in calls:
+    call()
+"""
+    python(script, ROOT)
 
 
 def test_a_large_coclustering_returns_to_python_often():

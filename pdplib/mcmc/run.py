@@ -1,13 +1,14 @@
 """A whole run: how long each chain is, what it keeps, and the threads that carry the chains."""
 
 from collections.abc import Callable
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import partial
 from threading import Event
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import effective_n_jobs
 
 from ..support.checks import check_count, check_limit
 from ..support.compiling import Array
@@ -79,9 +80,11 @@ class ChainResult(NamedTuple):
 def run_chains(
     model: Model, schedule: Schedule, rng: np.random.Generator, n_jobs: int | None, progress: bool
 ) -> list[ChainResult]:
-    """Run the chains: in the caller's thread, or side by side in `n_jobs` others."""
-    n_centres = start.count_centres(model, rng) if schedule.init is None else schedule.init
-    seeds = rng.integers(2**63, size=schedule.n_chains)
+    """Run the chains, `n_jobs` at a time.
+
+    Even one runs in another thread. This one then hears Ctrl-C at once, and numba never does: it
+    would crash if interrupted while it reads a Generator.
+    """
     bar = progress_bar(schedule.n_chains * schedule.n_sweeps, "sweep", progress)
     stopped = Event()
 
@@ -90,15 +93,19 @@ def run_chains(
             raise CancelledError
         bar.update(n_sweeps)
 
-    def run(seed: int) -> ChainResult:
+    def run(n_centres: int, seed: int) -> ChainResult:
         chain_rng = np.random.Generator(np.random.SFC64(seed))  # the fastest of NumPy's
         chain = _start_chain(model, schedule, n_centres, on_sweeps, chain_rng)
         return _run_chain(chain, schedule, on_sweeps)
 
+    pool = ThreadPoolExecutor(effective_n_jobs(n_jobs))
     try:
-        return Parallel(n_jobs, backend="threading")(delayed(run)(seed) for seed in seeds)
+        n_centres = schedule.init or pool.submit(start.count_centres, model, rng).result()
+        seeds = rng.integers(2**63, size=schedule.n_chains)
+        return list(pool.map(partial(run, n_centres), seeds))
     finally:
-        stopped.set()  # Ctrl-C reaches only this thread, and the others must end too
+        stopped.set()  # so that the other threads end too
+        pool.shutdown(wait=False, cancel_futures=True)
         bar.close()
 
 

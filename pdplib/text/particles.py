@@ -75,11 +75,12 @@ class History(NamedTuple):
 
 
 class Documents(NamedTuple):
-    """Word counts, as the three arrays of a sparse matrix."""
+    """Word counts, as the three arrays of a sparse matrix, and the random numbers to place them."""
 
     starts: Array
     words: Array
     counts: Array
+    uniforms: Array  # (document, particle + 1): for each particle's draw, and for resampling
 
 
 class Arrival(NamedTuple):
@@ -101,7 +102,6 @@ def advance(
     history: History,
     documents: Documents,
     first: int,
-    rng: np.random.Generator,
 ) -> int:
     """Filter documents, numbered from `first`, while there is room. Return how many were done."""
     n_particles = len(particles.weights)
@@ -123,6 +123,7 @@ def advance(
         _write_log_likelihoods(model.word_prior, pool, words, counts, log_likelihoods)
         arrival = Arrival(number, time, words, counts, felt, log_likelihoods)
 
+        uniforms = documents.uniforms[n_done]
         log_weights = np.log(particles.weights)
         for particle in range(n_particles):
             log_weights[particle] += _place(
@@ -133,13 +134,13 @@ def advance(
                 arrival,
                 particle,
                 free_rows[particle],
-                rng.random(),
+                uniforms[particle],
             )
         weights, _ = _normalised(log_weights)
         particles.weights[:] = weights
         effective_size = 1 / np.sum(weights * weights)
         if effective_size < LEAST_EFFECTIVE_SHARE * n_particles:
-            history.parents[number] = _resample(particles, pool, rng.random())
+            history.parents[number] = _resample(particles, pool, uniforms[-1])
     return len(documents.starts) - 1
 
 

@@ -107,27 +107,27 @@ class Stream:
         self.particles = self.particles._replace(recent=recent)
 
     def _filter(self, counts: sparse.csr_array, on_progress: Callable) -> None:
-        rng = self.rng
-        rng.bit_generator.state = self.rng_state  # a call that failed may have moved it on
-        starts = counts.indptr.astype(np.int64)
+        self.rng.bit_generator.state = self.rng_state  # a call that failed may have moved it on
+        all_starts = counts.indptr.astype(np.int64)
         words = counts.indices.astype(np.int64)
-        while len(starts) > 1:
-            documents = Documents(starts[: DOCUMENTS_PER_CALL + 1], words, counts.data)
-            n_done = advance(
-                self.model,
-                self.particles,
-                self.pool,
-                self.history,
-                documents,
-                self.n_documents,
-                rng,
-            )
+        for first in range(0, counts.shape[0], DOCUMENTS_PER_CALL):
+            starts = all_starts[first : first + DOCUMENTS_PER_CALL + 1]
+            uniforms = self.rng.random((len(starts) - 1, len(self.particles.weights) + 1))
+            self._filter_batch(Documents(starts, words, counts.data, uniforms))
+            on_progress(len(uniforms))
+        self.rng_state = self.rng.bit_generator.state
+
+    def _filter_batch(self, documents: Documents) -> None:
+        while True:
+            state = (self.particles, self.pool, self.history)
+            n_done = advance(self.model, *state, documents, self.n_documents)
             self.n_documents += n_done
-            starts = starts[n_done:]
-            on_progress(n_done)
-            if n_done < len(documents.starts) - 1:
-                self._make_room()
-        self.rng_state = rng.bit_generator.state
+            if n_done == len(documents.uniforms):
+                return
+            self._make_room()
+            documents = documents._replace(
+                starts=documents.starts[n_done:], uniforms=documents.uniforms[n_done:]
+            )
 
     def _make_room(self) -> None:
         """Enlarge the pool if it is short of a row for each particle, and else the places."""
