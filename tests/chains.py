@@ -12,8 +12,8 @@ def make_chain(prior, parts, labels, seed=0):
     rng = np.random.default_rng(seed)
     families = [deepcopy(family) for family, _ in parts]
     rows = [family.prepare(frame, rng) for family, (_, frame) in zip(families, parts, strict=True)]
-    model = Model.of(prior, families, rows)
-    return Chain(model, labels, model.first_bases(labels), rng)
+    model = Model.of(prior, families, rows).subset(np.arange(len(labels)))
+    return Chain(model, labels, model.first_bases(labels, rng), rng)
 
 
 def run(chain, moves, n_steps):

@@ -9,4 +9,5 @@ A family has two halves.
 
 A reader's family defines two small methods, and summed.py makes its `Clusters` from them.
 categorical.py and gaussian/ write their own. product.py lets several families act as one.
+numbers.py reads columns as floats.
 """

@@ -1,7 +1,7 @@
 """The class that every family extends."""
 
 from inspect import Parameter, signature
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,14 @@ from ..support.compiling import Array
 from ..support.fingerprint import fingerprint
 from .clusters import Clusters, write_log_predictives
 from .summed import summed_clusters
+
+
+class Variant(NamedTuple):
+    """One way for a family to encode its columns."""
+
+    family: "Family"
+    rows: Array
+    log_jacobian: float  # of the change from the first encoding, summed over the sample
 
 
 class Family(BaseEstimator):
@@ -81,29 +89,46 @@ class Family(BaseEstimator):
         self.row_cost_ = 100 * rows.shape[1]  # a few logarithms or gamma functions for each
         return rows
 
+    def variant(self, rows: Array, sample: Array, labels: Array) -> Variant:
+        """Return the encoding that best suits the rows `sample`, if they had these labels."""
+        return Variant(self, rows, 0.0)
+
+    def sketch(self, rows: Array, rng: np.random.Generator) -> tuple["Family", Array]:
+        """Return a cheaper family and rows, with the same groups, for a chain to start on."""
+        return self, rows
+
     def coordinates(self, rows: Array) -> Array:
         """Place rows so that like ones lie close, on a scale near 1. Only the start uses this."""
         statistics = np.where(rows[..., :1] > 0, rows[..., 1:], np.nan).reshape(len(rows), -1)
         ranks = pd.DataFrame(statistics).rank(pct=True).fillna(0.5).to_numpy()
         return ranks * np.sqrt(12 / self.n_sums_)  # a uniform variable has variance 1 / 12
 
-    def first_base(self, rows: Array, labels: Array) -> Any:
-        """Return the base measure with which a chain starts, given its labels 0 .. K - 1."""
+    def first_base(self, rows: Array, labels: Array, rng: np.random.Generator) -> Any:
+        """Return the base measure with which a chain starts, given its labels 0 .. K - 1.
+
+        A family that keeps hidden values in its rows starts those too.
+        """
         return None
 
     def make_clusters(self, base: Any, rows: Array, n_slots: int) -> Clusters:
         """Return `Clusters` over these rows, of which only the slot EMPTY need be ready."""
         return self._clusters_with(rows, np.zeros((n_slots, *rows.shape[1:])))
 
-    def next_base(self, base: Any, clusters: Any, slots: Array, rng: np.random.Generator) -> Any:
-        """Draw the base measure from its law given the clusters in these slots."""
+    def next_base(
+        self, base: Any, clusters: Any, labels: Array, slots: Array, rng: np.random.Generator
+    ) -> Any:
+        """Draw the base measure from its law given the clusters. `labels` are slots."""
         return base
+
+    def hides_values(self, rows: Array, base: Any) -> bool:
+        """Whether these rows hold hidden values, which depend on their clusters."""
+        return False
 
     def trace(self, base: Any) -> dict[str, float]:
         """Return the numbers of a base measure that the fit records with each draw."""
         return {}
 
-    def condition(self, base: Any, rows: Array, labels: Array, rng: np.random.Generator) -> None:
+    def condition(self, base: Any, rows: Array, labels: Array) -> None:
         """Keep the final clusters, labelled 0 .. K - 1, for the methods below."""
         self.sums_ = np.zeros((labels.max() + 2, *rows.shape[1:]))
         np.add.at(self.sums_, labels + 1, rows)
@@ -128,6 +153,13 @@ class Family(BaseEstimator):
         log_p = np.empty((len(rows), len(self.sums_)))
         write_log_predictives(self._clusters_with(rows, self.sums_), log_p)
         return log_p
+
+    def guess(self, rows: Array, chances: Array) -> Array | None:
+        """Return values (row, column) for any gaps, given each row's chances of the final clusters.
+
+        None leaves it to the mixture, which takes the typical value of the likeliest cluster.
+        """
+        return None
 
     def draw_rows(self, k: int, size: int, rng: np.random.Generator) -> Array:
         """Draw values (size, column) from the density in column k of `log_predictives`."""

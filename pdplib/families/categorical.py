@@ -69,6 +69,15 @@ class CategoricalClusters(NamedTuple):
     def log_marginal(self, k: int) -> float:
         return self.log_marginals[k]
 
+    def free_hidden(self, old: int, i: int) -> None:
+        pass
+
+    def log_observed(self, k: int, i: int) -> float:
+        return self.log_predictive(k, i)
+
+    def draw_hidden(self, k: int, i: int, rng: Any) -> None:
+        pass
+
     def tally(self, k: int, i: int, change: int) -> None:
         for j in range(len(self.concentrations)):
             v = self.rows[i, j]
@@ -119,7 +128,7 @@ class Categorical(Family):
         indicators = np.where(values == GAP, self.shares_[commonest], values == commonest)
         return np.sqrt(2) * indicators  # an even yes-or-no column then has variance 1
 
-    def first_base(self, rows: Array, labels: Array) -> Array:
+    def first_base(self, rows: Array, labels: Array, rng: np.random.Generator) -> Array:
         """Here a base measure is the array of the columns' concentrations."""
         if self.concentration is None:
             return np.ones(rows.shape[1])
@@ -143,7 +152,9 @@ class Categorical(Family):
         clusters.log_denominators[EMPTY] = np.log(base)
         return clusters
 
-    def next_base(self, base: Any, clusters: Any, slots: Array, rng: np.random.Generator) -> Array:
+    def next_base(
+        self, base: Any, clusters: Any, labels: Array, slots: Array, rng: np.random.Generator
+    ) -> Array:
         """Weigh each concentration on the grid by the column's marginal likelihood."""
         counts = clusters.counts[slots]
         cluster, category = np.nonzero(counts)  # the other counts add nothing
@@ -162,7 +173,7 @@ class Categorical(Family):
     def trace(self, base: Array) -> dict[str, float]:
         return {"concentration": float(np.exp(np.log(base).mean()))}  # the geometric mean
 
-    def condition(self, base: Array, rows: Array, labels: Array, rng: np.random.Generator) -> None:
+    def condition(self, base: Array, rows: Array, labels: Array) -> None:
         n_slots = labels.max() + 2
         clusters = self.make_clusters(base, rows, n_slots)
         fill(clusters, labels + 1, np.arange(1, n_slots))
@@ -182,6 +193,16 @@ class Categorical(Family):
         log_p = np.empty((len(rows), len(self.clusters_.counts)))
         write_log_predictives(self.clusters_._replace(rows=rows), log_p)
         return log_p
+
+    def guess(self, rows: Array, chances: Array) -> Array:
+        """Take each column's most probable category."""
+        log_p = self.clusters_.log_numerators - self.clusters_.log_denominators[:, self.column_of_]
+        guesses = np.full(rows.shape, None)
+        for j, categories in enumerate(self.categories_):
+            if len(categories) > 0:
+                probabilities = chances @ np.exp(log_p[1:, self.column_of_ == j])
+                guesses[:, j] = categories.to_numpy(object)[probabilities.argmax(axis=1)]
+        return guesses
 
     def draw_rows(self, k: int, size: int, rng: np.random.Generator) -> Array:
         weights = np.exp(self.clusters_.log_numerators[k])

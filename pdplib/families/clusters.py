@@ -1,6 +1,6 @@
 """What the sampler asks of a family, and the loops that need nothing more."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 from ..support.compiling import Array, inlined, kernel
 
@@ -31,6 +31,22 @@ class Clusters(Protocol):
 
     def log_marginal(self, k: int) -> float:
         """Return log p(the rows of cluster k)."""
+
+    # A family may keep hidden values in a row, such as a guess at a gap. The methods above take
+    # them as data. The sweep must not, or they would pin the row to its cluster. A family with
+    # none does nothing in the first and last of these, and gives `log_predictive` in the second.
+
+    def free_hidden(self, old: int, i: int) -> None:
+        """Let go of the hidden values of row i, which has been taken out of cluster `old`."""
+
+    def log_observed(self, k: int, i: int) -> float:
+        """Return log p(what is observed of row i | the rows of cluster k).
+
+        It may be off by a small term that is the same for every k.
+        """
+
+    def draw_hidden(self, k: int, i: int, rng: Any) -> None:
+        """Draw the row's hidden values, as it is about to join cluster k."""
 
 
 @kernel

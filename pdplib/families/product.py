@@ -1,51 +1,48 @@
 """Several families as one. Within a cluster they are independent, so their log densities add."""
 
-from typing import NamedTuple
-
-from numba import literal_unroll
+from functools import reduce
+from typing import Any, NamedTuple
 
 from ..support.compiling import with_methods
 from .clusters import Clusters
 
 
 def product(parts: list[Clusters]) -> Clusters:
-    """Return clusters that are the product of these."""
-    return parts[0] if len(parts) == 1 else ProductClusters(tuple(parts))
+    """Return clusters that are the product of these. Three or more make a pair of pairs."""
+    return reduce(ProductClusters, parts)
 
 
 @with_methods
 class ProductClusters(NamedTuple):
-    """See `Clusters`. `literal_unroll` lets a compiled loop run over parts of different types."""
+    """See `Clusters`."""
 
-    parts: tuple[Clusters, ...]
+    first: Clusters
+    second: Clusters
 
     def copy(self, source: int, k: int) -> None:
-        parts = self.parts
-        for part in literal_unroll(parts):
-            part.copy(source, k)
+        self.first.copy(source, k)
+        self.second.copy(source, k)
 
     def add(self, k: int, i: int) -> None:
-        parts = self.parts
-        for part in literal_unroll(parts):
-            part.add(k, i)
+        self.first.add(k, i)
+        self.second.add(k, i)
 
     def remove(self, k: int, i: int) -> bool:
-        parts = self.parts
-        accurate = True
-        for part in literal_unroll(parts):
-            accurate &= part.remove(k, i)
-        return accurate
+        return self.first.remove(k, i) and self.second.remove(k, i)
 
     def log_predictive(self, k: int, i: int) -> float:
-        parts = self.parts
-        total = 0.0
-        for part in literal_unroll(parts):
-            total += part.log_predictive(k, i)
-        return total
+        return self.first.log_predictive(k, i) + self.second.log_predictive(k, i)
 
     def log_marginal(self, k: int) -> float:
-        parts = self.parts
-        total = 0.0
-        for part in literal_unroll(parts):
-            total += part.log_marginal(k)
-        return total
+        return self.first.log_marginal(k) + self.second.log_marginal(k)
+
+    def free_hidden(self, old: int, i: int) -> None:
+        self.first.free_hidden(old, i)
+        self.second.free_hidden(old, i)
+
+    def log_observed(self, k: int, i: int) -> float:
+        return self.first.log_observed(k, i) + self.second.log_observed(k, i)
+
+    def draw_hidden(self, k: int, i: int, rng: Any) -> None:
+        self.first.draw_hidden(k, i, rng)
+        self.second.draw_hidden(k, i, rng)

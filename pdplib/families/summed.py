@@ -72,6 +72,15 @@ class SummedClusters(NamedTuple):
             total += self.log_marginals[k, variable] - self.log_marginals[EMPTY, variable]
         return total
 
+    def free_hidden(self, old: int, i: int) -> None:
+        pass
+
+    def log_observed(self, k: int, i: int) -> float:
+        return self.log_predictive(k, i)
+
+    def draw_hidden(self, k: int, i: int, rng: Any) -> None:
+        pass
+
     def evaluate_with(self, k: int, i: int, variable: int, times: float) -> float:
         """Return the reader's log marginal for cluster k, with row i (times 1) or not (0)."""
         for j in range(len(self.work)):

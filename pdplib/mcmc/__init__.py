@@ -11,12 +11,21 @@ The code here looks inside neither, but for the Gaussian's fast path. Read in th
 state.py           what compiled code sees: the partition, the clusters, the prior's tables
 chain.py           the Python object that owns a state, and what a move is
 gibbs.py           a move: reseat each row in turn
-split_merge.py     a move: cut a cluster in two, or join two
+split_merge.py     a move: cut a cluster in two, or join two (with merging.py)
 redraw_base.py     a move: redraw the families' base measures
+redraw_hidden.py   a move: redraw the rows' gaps and weights
 sampler.py         which moves are made when
-start.py           where a chain begins
 run.py             how long the chains are, and what they keep
 diagnostics.py     whether the chains agree
 fast_gibbs.py      the chain of gibbs.py again, many times faster, when the only family is Gaussian
+=================  ================================================================================
+
+The rest is a search, made before any sampling. It is not exact, and need not be.
+
+=================  ================================================================================
+start.py           where a chain begins
+seeding.py         its first labels
+evidence.py        how it judges clusters, and merges them
+pilot.py           the choice among the families' variants
 =================  ================================================================================
 """

@@ -18,7 +18,7 @@ MOST_STORED_NUMBERS = 250_000_000  # in the clusters of one chain: 2 GB
 
 
 class Model(NamedTuple):
-    """What is sampled. All the chains of a fit share one model, and none changes it."""
+    """What is sampled. A chain writes hidden values into its rows, so each takes a `subset`."""
 
     prior_weights: Callable[[int, int], ReseatingWeights]  # for N rows and up to K clusters
     families: list[Family]
@@ -44,13 +44,13 @@ class Model(NamedTuple):
         return min(MOST_CLUSTERS, MOST_STORED_NUMBERS // cluster_size)
 
     def subset(self, indices: Array) -> Self:
-        """Return the same model for some of the rows."""
+        """Return the same model with a copy of some of the rows."""
         return self._replace(rows=[rows[indices] for rows in self.rows])
 
-    def first_bases(self, labels: Array) -> list:
+    def first_bases(self, labels: Array, rng: np.random.Generator) -> list:
         """Return a base measure for each family, to suit a chain that starts from these labels."""
         pairs = zip(self.families, self.rows, strict=True)
-        return [family.first_base(rows, labels) for family, rows in pairs]
+        return [family.first_base(rows, labels, rng) for family, rows in pairs]
 
 
 class Chain:

@@ -36,12 +36,12 @@ import numpy as np
 from ..families.clusters import EMPTY, UNSEATED
 from ..families.gaussian.clusters import LEAST_REMAINDER, new_block
 from ..support import lanes
-from ..support.compiling import Array, kernel, pasted
+from ..support.compiling import Array, inlined, kernel, with_methods
 from ..support.lanes import LANES, Lanes, load, repeat, store
 from .chain import Chain
 from .gibbs import NEGLIGIBLE, Gibbs, choose, shuffle
 
-CEILING_POWER = 256  # the largest m: eight squarings
+CEILING_POWER = 32  # the largest m: five squarings
 FLOOR_POWER = 1024  # M: ten squarings
 
 # Rounding must never tighten a bound.
@@ -54,6 +54,7 @@ LEVER_MARGIN = 1e-9  # covers the error in y, which matters near 1
 GaussianState = Any  # a State whose clusters are GaussianClusters
 
 
+@with_methods
 class Workspace(NamedTuple):
     """What is known of the present block of rows. Each of its rows is a lane."""
 
@@ -64,6 +65,7 @@ class Workspace(NamedTuple):
     totals: Array  # (1, lane): the ceilings summed over all choices
     peaks: Array  # (slot,)
     member_peaks: Array  # (slot,)
+    levers: Array  # (slot,)
     is_stale: Array  # (slot,): whether the cluster has changed since all the above were found
     log_weights: Array  # (slot,): for the exact step
 
@@ -82,6 +84,7 @@ class FastGibbs(Gibbs):
             totals=lanes.zeros(1),
             peaks=np.empty(n_slots),
             member_peaks=np.empty(n_slots),
+            levers=np.zeros(n_slots),
             is_stale=np.ones(n_slots, bool),
             log_weights=np.empty(n_slots),
         )
@@ -113,7 +116,7 @@ def _visit_rows(
     return visit, n_moved
 
 
-@pasted
+@inlined
 def _visit_block(state: GaussianState, rows: Array, work: Workspace) -> int:
     """Reseat a block of rows in turn, and return how many moved."""
     partition = state.partition
@@ -141,7 +144,7 @@ def _visit_block(state: GaussianState, rows: Array, work: Workspace) -> int:
     return n_moved
 
 
-@pasted
+@inlined
 def _bound_block(state: GaussianState, block_is_new: bool, work: Workspace) -> None:
     """Total the ceilings, after renewing those that a new block or a changed cluster outdates."""
     total = repeat(LEAST_TOTAL)
@@ -155,7 +158,7 @@ def _bound_block(state: GaussianState, block_is_new: bool, work: Workspace) -> N
     store(work.totals, 0, total * TOTAL_MARGIN)
 
 
-@pasted
+@inlined
 def _bound_cluster(state: GaussianState, k: int, work: Workspace) -> None:
     """Find every lane's distance from cluster k, and the ceiling on its weight there."""
     distances = state.clusters.block_distances(k, work.block)
@@ -167,7 +170,7 @@ def _bound_cluster(state: GaussianState, k: int, work: Workspace) -> None:
     store(work.ceilings, k, work.peaks[k] / _whole_power(1.0 + slope * distances, m))
 
 
-@pasted
+@inlined
 def _find_peaks(state: GaussianState, k: int, work: Workspace) -> None:
     unit = state.clusters.scalars[EMPTY]["log_peak"]
     size = state.partition.sizes[k]
@@ -179,13 +182,14 @@ def _find_peaks(state: GaussianState, k: int, work: Workspace) -> None:
     work.peaks[k] = np.exp(log_peak) if log_peak < LARGEST_LOG_PEAK else np.inf
 
     if size > 1:
+        work.levers[k] = state.clusters.lever(k)
         log_member_peak = state.prior.log_join[size - 1] + state.clusters.member_log_peak(k) - unit
         work.member_peaks[k] = np.exp(min(log_member_peak, LARGEST_LOG_MEMBER_PEAK))
     else:  # a row that sits alone always takes the exact step
         work.member_peaks[k] = 0.0
 
 
-@pasted
+@inlined
 def _whole_power(base: Lanes, exponent: int) -> Lanes:
     """Raise to a power by repeated squaring."""
     result = repeat(1.0)
@@ -197,9 +201,9 @@ def _whole_power(base: Lanes, exponent: int) -> Lanes:
     return result
 
 
-@pasted
+@inlined
 def _surely_stays(state: GaussianState, old: int, lane: int, work: Workspace) -> bool:
-    y = min(state.clusters.lever(old) * work.distances[old, lane] + LEVER_MARGIN, 1.0)
+    y = min(work.levers[old] * work.distances[old, lane] + LEVER_MARGIN, 1.0)
     q = state.clusters.scalars[old]["power"] - 1
     s = q * y * (1 - y / 2) / (1 - y)
     own_floor = work.member_peaks[old] * max(1 - s / FLOOR_POWER, 0.0) ** FLOOR_POWER
@@ -207,7 +211,7 @@ def _surely_stays(state: GaussianState, old: int, lane: int, work: Workspace) ->
     return work.uniforms[lane] * (own_floor + others_ceiling) < own_floor
 
 
-@pasted
+@inlined
 def _exact_step(state: GaussianState, i: int, lane: int, work: Workspace) -> bool:
     """Do as `reseat` does, from the distances at hand, and return whether any cluster changed.
 
@@ -220,7 +224,7 @@ def _exact_step(state: GaussianState, i: int, lane: int, work: Workspace) -> boo
     if state.partition.is_alone_in(old):
         log_density_in_old = clusters.log_density_at(EMPTY, work.distances[EMPTY, lane])
     elif old != UNSEATED:
-        remainder = 1 - clusters.lever(old) * work.distances[old, lane]
+        remainder = 1 - work.levers[old] * work.distances[old, lane]
         if remainder > LEAST_REMAINDER:
             q = clusters.scalars[old]["power"] - 1
             log_density_in_old = clusters.member_log_peak(old) + q * np.log(remainder)
@@ -239,7 +243,7 @@ def _exact_step(state: GaussianState, i: int, lane: int, work: Workspace) -> boo
     return True
 
 
-@pasted
+@inlined
 def _write_log_weights(
     state: GaussianState, old: int, log_density_in_old: float, lane: int, work: Workspace
 ) -> None:

@@ -5,6 +5,8 @@ probability proportional to
 
     the prior's weight for k  *  p(the row | the other rows of k).
 
+Whatever is hidden of the row, such as a gap, is integrated out for that choice, and then redrawn.
+
 References
 ----------
 Neal (2000), Markov chain sampling methods for Dirichlet process mixture models: algorithm 3.
@@ -13,7 +15,7 @@ Neal (2000), Markov chain sampling methods for Dirichlet process mixture models:
 import numpy as np
 
 from ..families.clusters import UNSEATED
-from ..support.compiling import Array, inlined, kernel, pasted
+from ..support.compiling import Array, inlined, kernel
 from .chain import Chain, Move, Report
 from .state import Partition, State
 
@@ -59,19 +61,21 @@ def _visit_rows(
         position = visit % len(order)
         if position == 0:
             shuffle(order, rng)
-        n_moved += reseat(state, order[position], rng.random(), log_weights)
+        n_moved += reseat(state, order[position], log_weights, rng)
     return stop, n_moved
 
 
-@pasted
-def reseat(state: State, i: int, uniform: float, log_weights: Array) -> bool:
+@inlined
+def reseat(state: State, i: int, log_weights: Array, rng: np.random.Generator) -> bool:
     """Draw row i's cluster given all the other rows, and return whether it moved."""
     old = state.partition.labels[i]
     state.take_out(i)
+    state.clusters.free_hidden(old, i)
     state.write_prior_weights(old, log_weights)
     for k in state.partition.choices():
-        log_weights[k] += state.clusters.log_predictive(k, i)
-    new = choose(state.partition, old, log_weights, uniform)
+        log_weights[k] += state.clusters.log_observed(k, i)
+    new = choose(state.partition, old, log_weights, rng.random())
+    state.clusters.draw_hidden(new, i, rng)
     state.put_in(i, new)
     return new != old
 

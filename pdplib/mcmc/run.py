@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import partial
 from threading import Event
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,10 @@ from joblib import effective_n_jobs
 from ..support.checks import check_count, check_limit
 from ..support.compiling import Array
 from ..support.running import progress_bar
-from . import diagnostics, start
+from . import diagnostics, pilot, start
 from .chain import Chain, Model, Move, Report
 from .redraw_base import RedrawBase
+from .redraw_hidden import RedrawHidden
 from .sampler import SWEEPS_PER_ROUND, Sampler
 from .split_merge import SplitMerge
 
@@ -24,11 +25,13 @@ VISITS = 2e6
 FEWEST_SWEEPS = 12
 MOST_SWEEPS = 120
 VISIT_COST = 200  # a visit's fixed cost, in the unit of `Model.row_cost`
+WIDE = 1e8  # rows times their cost, past which two chains make one round: the start has done most
 # And it keeps about KEPT_LABELS labels, within these bounds on its draws.
 KEPT_LABELS = 2e5
 FEWEST_DRAWS = 6
 MOST_DRAWS = 30
 MOST_KEPT_LABELS = 3 * 10**8  # in all the draws of a fit, whose summary then takes about 6 GB
+SUITING_ROUNDS = 4
 
 
 class Schedule(NamedTuple):
@@ -53,9 +56,11 @@ def make_schedule(
     """Check the user's settings, and size to the table those that were left out."""
     sweep_cost = n_rows * (1 + row_cost / VISIT_COST)
     affordable = int(np.clip(VISITS / sweep_cost, FEWEST_SWEEPS, MOST_SWEEPS))
-    if n_chains is None:
-        n_chains = 8 if affordable == MOST_SWEEPS else 4
-    n_chains = check_count("n_chains", n_chains)
+    affordable_chains = 8 if affordable == MOST_SWEEPS else 4
+    if n_rows * row_cost > WIDE and row_cost > VISIT_COST:
+        affordable = SWEEPS_PER_ROUND
+        affordable_chains = 2
+    n_chains = check_count("n_chains", affordable_chains if n_chains is None else n_chains)
     n_sweeps = check_count("n_sweeps", affordable if n_sweeps is None else n_sweeps)
     if n_draws is None:
         n_draws = int(np.clip(KEPT_LABELS / n_rows, FEWEST_DRAWS, MOST_DRAWS))
@@ -77,36 +82,71 @@ class ChainResult(NamedTuple):
     last_bases: list
 
 
-def run_chains(
-    model: Model, schedule: Schedule, rng: np.random.Generator, n_jobs: int | None, progress: bool
-) -> list[ChainResult]:
-    """Run the chains, `n_jobs` at a time.
+class Run:
+    """The threads of one fit. Use it in a `with` block, whose end stops them.
 
-    Even one runs in another thread. This one then hears Ctrl-C at once, and numba never does: it
-    would crash if interrupted while it reads a Generator.
+    Even a single chain runs in another thread. The caller's then hears Ctrl-C at once, and numba
+    never does: it would crash if interrupted while it reads a Generator.
     """
-    bar = progress_bar(schedule.n_chains * schedule.n_sweeps, "sweep", progress)
-    stopped = Event()
 
-    def on_sweeps(n_sweeps: int) -> None:
-        if stopped.is_set():
+    def __init__(self, schedule: Schedule, n_jobs: int | None, progress: bool) -> None:
+        self.schedule = schedule
+        self.pool = ThreadPoolExecutor(effective_n_jobs(n_jobs))
+        self.bar = progress_bar(schedule.n_chains * schedule.n_sweeps, "sweep", progress)
+        self.stopped = Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self.stopped.set()
+        self.pool.shutdown(wait=False, cancel_futures=True)
+        self.bar.close()
+
+    def chains(self, model: Model, rng: np.random.Generator) -> tuple[Model, list[ChainResult]]:
+        """Run the chains. Return the model in its chosen variant, and what each chain kept."""
+        model = self.pool.submit(pilot.best_variant, model, self._heed, rng).result()
+        if self.schedule.init is None:
+            plan = self.pool.submit(start.make_plan, model, rng).result()
+            begin = partial(start.planned_start, plan, self._heed)
+        else:
+            begin = partial(start.random_start, model, self.schedule.init)
+
+        def run(seed: int) -> ChainResult:
+            return _run_chain(begin(_chain_rng(seed)), self.schedule, self._on_sweeps)
+
+        return model, list(self.pool.map(run, rng.integers(2**63, size=self.schedule.n_chains)))
+
+    def suit(
+        self, model: Model, labels: Array, bases: list, rng: np.random.Generator
+    ) -> tuple[list, list]:
+        """Return rows whose hidden values suit these labels, and bases that suit both."""
+        pairs = zip(model.families, model.rows, bases, strict=True)
+        if not any(family.hides_values(rows, base) for family, rows, base in pairs):
+            return model.rows, bases
+
+        def run() -> tuple[list, list]:
+            own = model.subset(np.arange(model.n_rows))
+            own.first_bases(labels, rng)  # for the hidden values that it starts
+            chain = Chain(own, labels, bases, _chain_rng(rng.integers(2**63)))
+            for move in [RedrawBase(), RedrawHidden()] * SUITING_ROUNDS:
+                move.step(chain)
+                self._heed()
+            return own.rows, chain.bases
+
+        return self.pool.submit(run).result()
+
+    def _heed(self) -> None:
+        if self.stopped.is_set():
             raise CancelledError
-        bar.update(n_sweeps)
 
-    def run(n_centres: int, seed: int) -> ChainResult:
-        chain_rng = np.random.Generator(np.random.SFC64(seed))  # the fastest of NumPy's
-        chain = _start_chain(model, schedule, n_centres, on_sweeps, chain_rng)
-        return _run_chain(chain, schedule, on_sweeps)
+    def _on_sweeps(self, n_sweeps: int) -> None:
+        self._heed()
+        self.bar.update(n_sweeps)
 
-    pool = ThreadPoolExecutor(effective_n_jobs(n_jobs))
-    try:
-        n_centres = schedule.init or pool.submit(start.count_centres, model, rng).result()
-        seeds = rng.integers(2**63, size=schedule.n_chains)
-        return list(pool.map(partial(run, n_centres), seeds))
-    finally:
-        stopped.set()  # so that the other threads end too
-        pool.shutdown(wait=False, cancel_futures=True)
-        bar.close()
+
+def _chain_rng(seed: int | np.integer) -> np.random.Generator:
+    return np.random.Generator(np.random.SFC64(seed))  # the fastest of NumPy's
 
 
 def _occasional_moves(model: Model, schedule: Schedule) -> list[Move]:
@@ -117,20 +157,6 @@ def _occasional_moves(model: Model, schedule: Schedule) -> list[Move]:
     if schedule.split_merge:
         moves.append(SplitMerge())
     return moves
-
-
-def _start_chain(
-    model: Model, schedule: Schedule, n_centres: int, on_sweeps: Callable, rng: np.random.Generator
-) -> Chain:
-    if schedule.init is not None:
-        return start.random_start(model, n_centres, rng)
-
-    def settle(chain: Chain, n_rounds: int) -> None:
-        moves = _occasional_moves(model, schedule)
-        sampler = Sampler(chain, moves, lambda _: on_sweeps(0))  # the bar counts only whole sweeps
-        sampler.sweep(n_rounds * SWEEPS_PER_ROUND, tune=True)
-
-    return start.grown_start(model, n_centres, settle, rng)
 
 
 def _run_chain(chain: Chain, schedule: Schedule, on_sweeps: Callable) -> ChainResult:

@@ -70,6 +70,7 @@ class Sampler:
 
 def gibbs_for(chain: Chain, n_sweeps: int) -> Gibbs:
     """Return the fastest sweep that this chain's families allow."""
-    if isinstance(chain.state.clusters, GaussianClusters):
+    clusters = chain.state.clusters
+    if isinstance(clusters, GaussianClusters) and clusters.is_simple():
         return FastGibbs(n_sweeps)
     return Gibbs(n_sweeps)

@@ -23,9 +23,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..families.clusters import EMPTY
-from ..support.compiling import Array, inlined, kernel, pasted
+from ..support.compiling import Array, inlined, kernel, with_methods
 from .chain import Chain, Move, Report
 from .gibbs import swap_with_later
+from .merging import (
+    carry_out_merge,
+    list_rows,
+    log_factor,
+    log_sigmoid,
+    log_split_over_merged,
+    merge_in_free_slot,
+)
 from .state import State
 
 MOST_CANDIDATES = 2000  # for the second anchor
@@ -73,6 +81,7 @@ class SplitMerge(Move):
         return Report(n_done, n_accepted)
 
 
+@with_methods
 class Workspace(NamedTuple):
     """Room for one proposal. Side 0 is the first anchor's, and side 1 the second's."""
 
@@ -92,8 +101,10 @@ def _propose(
         if not state.partition.has_room():
             return n_done, n_accepted
         first, second = _draw_anchors(state, reach, rng)
-        n_members = _list_members(labels, first, second, work.members)
+        n_members = list_rows(labels, labels[first], labels[second], work.members)
         members = work.members[:n_members]
+        _bring_to(0, members, first)
+        _bring_to(1, members, second)
         if labels[first] == labels[second]:
             n_accepted += _try_split(state, members, work, rng)
         else:
@@ -101,7 +112,7 @@ def _propose(
     return n_proposals, n_accepted
 
 
-@pasted
+@inlined
 def _draw_anchors(state: State, reach: int, rng: np.random.Generator) -> tuple[int, int]:
     """Draw a row, and the most like it of up to `reach` others: far clusters never merge.
 
@@ -125,32 +136,26 @@ def _draw_anchors(state: State, reach: int, rng: np.random.Generator) -> tuple[i
     return first, second
 
 
-@pasted
-def _list_members(labels: Array, first: int, second: int, out: Array) -> int:
-    """Write the anchors, then the other rows of their clusters, into `out`. Return how many."""
-    out[0] = first
-    out[1] = second
-    a = labels[first]
-    b = labels[second]
-    n_found = 2
-    for i in range(len(labels)):
-        # Every row is written, and only a member is kept: that is faster than a branch.
-        out[n_found] = i
-        n_found += ((labels[i] == a) | (labels[i] == b)) & (i != first) & (i != second)
-    return n_found
+@inlined
+def _bring_to(position: int, members: Array, anchor: int) -> None:
+    found = position
+    while members[found] != anchor:
+        found += 1
+    members[found] = members[position]
+    members[position] = anchor
 
 
-@pasted
+@inlined
 def _try_split(state: State, members: Array, work: Workspace, rng: np.random.Generator) -> bool:
     partition = state.partition
     whole = partition.labels[members[0]]
     sides = partition.free()[:2]
     log_q = _deal(state, members, DRAW_SIDES, -np.inf, work, rng)
 
-    log_merged = _log_factor(state, whole, len(members))
+    log_merged = log_factor(state, whole, len(members))
     log_split = state.prior.log_open[partition.n_clusters()]
     for side in range(2):
-        log_split += _log_factor(state, sides[side], work.side_sizes[side])
+        log_split += log_factor(state, sides[side], work.side_sizes[side])
     accepted = np.log(rng.random()) < log_split - log_merged - log_q
     if not accepted:
         return False
@@ -165,32 +170,17 @@ def _try_split(state: State, members: Array, work: Workspace, rng: np.random.Gen
     return True
 
 
-@pasted
+@inlined
 def _try_merge(state: State, members: Array, work: Workspace, rng: np.random.Generator) -> bool:
-    partition = state.partition
-    a = partition.labels[members[0]]
-    b = partition.labels[members[1]]
-    larger = a if partition.sizes[a] > partition.sizes[b] else b
-    merged = partition.free()[2]  # the first two are for the sides
-    state.clusters.copy(larger, merged)
-    for i in members:
-        if partition.labels[i] != larger:
-            state.clusters.add(merged, i)
-
-    log_merged = _log_factor(state, merged, len(members))
-    log_split = state.prior.log_open[partition.n_clusters() - 1]
-    for k in a, b:
-        log_split += _log_factor(state, k, partition.sizes[k])
+    a = state.partition.labels[members[0]]
+    b = state.partition.labels[members[1]]
+    merged = merge_in_free_slot(state, a, b, members)
     # To accept with probability 1 / A is to accept if log q ends above this.
-    least_log_q = np.log(rng.random()) + log_split - log_merged
+    least_log_q = np.log(rng.random()) + log_split_over_merged(state, a, b, merged)
     accepted = _deal(state, members, KEEP_SIDES, least_log_q, work, rng) > least_log_q
-    if not accepted:
-        return False
-
-    state.clusters.copy(merged, larger)
-    for i in members:
-        partition.move_row(i, larger)
-    return True
+    if accepted:
+        carry_out_merge(state, a, merged, members)
+    return accepted
 
 
 @inlined
@@ -222,7 +212,7 @@ def _deal(
                 side = int(rng.random() * (1 + np.exp(-log_odds)) < 1)
             else:
                 side = int(labels[members[position]] == labels[members[1]])
-            log_q += _log_sigmoid(log_odds if side == 1 else -log_odds)
+            log_q += log_sigmoid(log_odds if side == 1 else -log_odds)
             if log_q <= least_log_q:
                 break
         state.clusters.add(slots[side], members[position])
@@ -231,7 +221,7 @@ def _deal(
     return log_q
 
 
-@pasted
+@inlined
 def _log_odds_of_side_1(state: State, i: int, work: Workspace) -> float:
     """Compare the two sides for row i, by the Gibbs rule."""
     log_odds = 0.0
@@ -240,15 +230,3 @@ def _log_odds_of_side_1(state: State, i: int, work: Workspace) -> float:
         log_weight += state.clusters.log_predictive(state.partition.free()[side], i)
         log_odds += log_weight if side == 1 else -log_weight
     return log_odds
-
-
-@pasted
-def _log_sigmoid(log_odds: float) -> float:
-    """Turn log odds into a log chance, in a form that cannot overflow."""
-    return min(log_odds, 0.0) - np.log(1 + np.exp(-abs(log_odds)))
-
-
-@inlined
-def _log_factor(state: State, k: int, size: int) -> float:
-    """Return the log of one cluster's factor in the posterior: its prior weight and likelihood."""
-    return state.prior.log_table[size] + state.clusters.log_marginal(k)

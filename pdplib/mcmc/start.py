@@ -1,103 +1,167 @@
 """Where a chain begins. Any start leaves the target unchanged, but a good one saves the wait.
 
-Merging is much easier than splitting, and is cheapest among few rows. So a chain begins with too
-many clusters on a subsample, and the subsample grows as the chain settles.
-
-References
-----------
-Arthur and Vassilvitskii (2007), k-means++: the advantages of careful seeding.
+Merging is much easier than splitting, and is cheapest among few rows and few columns. So a chain
+begins with too many clusters, on a subsample of a sketch of the table. The subsample grows as the
+chain settles, and last of all the table takes the sketch's place.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.cluster import kmeans_plusplus
-from sklearn.utils import gen_batches
 
 from ..families.clusters import UNSEATED
 from ..partitions.labels import relabel
+from ..priors.rules import PoweredDirichletProcess
 from ..support.compiling import Array
 from .chain import Chain, Model
+from .evidence import log_evidence, merge_by_evidence
+from .redraw_base import RedrawBase
 from .sampler import gibbs_for
+from .seeding import halved_labels, seeded_labels
 
 ROWS_PER_CENTRE = 60  # in the first subsample
-ROWS_PER_COLUMN = 10  # or this many, if that is more
+FEWEST_ROWS = 1000
 GROWTH = 5  # of the subsample at each stage
-FIRST_ROUNDS = 10  # of moves at the first stage, and half as many at each later one
-TRIAL_COUNTS = (30, 45, 70, 100, 150, 230, 350, 500)
-TRIAL_ROWS = 20_000
+
+# A round is a few sweeps, a draw of the bases, and merges. See `_settle`.
+SWEEPS_PER_ROUND = 3
+FIRST_ROUNDS = 5
+LATER_ROUNDS = 3
+# While the bases are still unsettled a merge must gain this many nats, halved in each round.
+FIRST_MARGIN = 10.0
+
+# Overlapping clusters wither slowly. They go faster under a prior that favours the large.
+CROWDING = PoweredDirichletProcess(alpha=0.1, r=1.2)
+CROWDED_ROUNDS = 6
+LEAST_OVERLAP = 0.01  # the share of rows that a sweep moves, below which nothing overlaps
+
+MOST_HALVINGS = 3
+MOST_HALVED_ROWS = 30_000  # by then any cluster that hides two has shown it
+
+# The number of centres is chosen among these, on a sample.
+TRIAL_COUNTS = (30, 45, 70, 100, 150, 230, 350, 500, 750, 1100, 1600, 2400, 3600, 5000)
+TRIAL_WORK = 5e8  # rows times centres times columns: a quarter of a second
 LEAST_TRIAL_SIZE = 12  # rows a centre: smaller clusters say too little to be scored
+
+Heed = Callable[[], None]  # raises if the fit has been stopped
+
+
+class Plan(NamedTuple):
+    """What all the chains of a fit start from."""
+
+    model: Model
+    sketch: Model  # the model itself, if no family has a cheaper one
+    n_centres: int
 
 
 def random_start(model: Model, n_clusters: int, rng: np.random.Generator) -> Chain:
     """Deal the rows to clusters at random."""
-    return _chain_from(model, rng.integers(n_clusters, size=model.n_rows), rng)
+    own = model.subset(np.arange(model.n_rows))
+    return _chain_from(own, rng.integers(n_clusters, size=model.n_rows), rng)
 
 
-def count_centres(model: Model, rng: np.random.Generator) -> int:
-    """Return how many clusters to start with: sqrt(N), or 1.5 times the best of TRIAL_COUNTS."""
-    model = model.subset(rng.permutation(model.n_rows)[:TRIAL_ROWS])
+def make_plan(model: Model, rng: np.random.Generator) -> Plan:
+    """Sketch the table, and choose how many clusters to start with."""
+    pairs = zip(model.families, model.rows, strict=True)
+    families, rows = zip(*(family.sketch(rows, rng) for family, rows in pairs), strict=True)
+    sketch = model
+    if list(families) != model.families:
+        sketch = model._replace(families=list(families), rows=list(rows))
+    return Plan(model, sketch, _count_centres(sketch, rng))
+
+
+def _count_centres(model: Model, rng: np.random.Generator) -> int:
+    """Return sqrt(N) for a small table, and else 1.5 times the best of TRIAL_COUNTS."""
+    n_columns = sum(rows.shape[1] for rows in model.rows)
+    n_rows = int((LEAST_TRIAL_SIZE * TRIAL_WORK / n_columns) ** 0.5)
+    model = model.subset(rng.permutation(model.n_rows)[:n_rows])
     most = model.most_clusters // 2
     counts = [k for k in TRIAL_COUNTS if k < min(model.n_rows / LEAST_TRIAL_SIZE, most)]
     if len(counts) < 2:
         return max(min(round(model.n_rows**0.5), model.n_rows // 2, most), 1)
-
-    points = _coordinates(model)
-    centres = _spread_centres(points, counts[-1], rng)
-    log_joints = []
-    for count in counts:
-        chain = _chain_from(model, _nearest(points, centres[:count]), rng)
-        log_joints.append(chain.log_joint())
-    return counts[np.argmax(log_joints)] * 3 // 2
+    scores = [_chain_from(model, z, rng).log_joint() for z in seeded_labels(model, counts, rng)]
+    return counts[np.argmax(scores)] * 3 // 2
 
 
-def grown_start(
-    model: Model, n_centres: int, settle: Callable[[Chain, int], None], rng: np.random.Generator
-) -> Chain:
-    """Return a chain on all the rows. ``settle(chain, n_rounds)`` moves it between the stages."""
+def planned_start(plan: Plan, heed: Heed, rng: np.random.Generator) -> Chain:
+    """Return a chain on all the rows."""
+    model, sketch, n_centres = plan
     order = rng.permutation(model.n_rows)
-    n_columns = sum(rows.shape[1] for rows in model.rows)
-    included = np.sort(order[: max(ROWS_PER_CENTRE * n_centres, ROWS_PER_COLUMN * n_columns)])
-    subsample = model.subset(included)
-    points = _coordinates(subsample)
-    labels = _nearest(points, _spread_centres(points, n_centres, rng))
-    chain = _chain_from(subsample, labels, rng)
-    gibbs_for(chain, 1).step(chain)
+    included = np.sort(order[: max(ROWS_PER_CENTRE * n_centres, FEWEST_ROWS)])
+    subsample = sketch.subset(included)
+    chain = _chain_from(subsample, next(seeded_labels(subsample, [n_centres], rng)), rng)
+    if _settle(chain, FIRST_ROUNDS, heed) > LEAST_OVERLAP:
+        chain = max(chain, _crowded(chain, heed), key=log_evidence)
 
-    n_rounds = FIRST_ROUNDS
-    while len(included) < model.n_rows:
-        settle(chain, n_rounds)
-        n_rounds = max(n_rounds // 2, 1)
-        labels = np.full(model.n_rows, UNSEATED)
-        labels[included] = chain.labels
-        included = np.sort(order[: GROWTH * len(included)])
-        chain = Chain(model.subset(included), labels[included], chain.bases, rng)
-        gibbs_for(chain, 1).step(chain)  # seats the newcomers
+    while True:
+        if len(included) <= MOST_HALVED_ROWS:
+            chain = _split_while_it_pays(chain, heed)
+        if len(included) == model.n_rows:
+            break
+        more = np.sort(order[: GROWTH * len(included)])
+        chain = _enlarged(chain, sketch.subset(more), np.isin(more, included))
+        included = more
+        heed()
+    return chain if sketch is model else _chain_from(model.subset(included), chain.labels, rng)
+
+
+def _crowded(chain: Chain, heed: Heed) -> Chain:
+    """Return a copy in which, for a while, large clusters have swallowed their overlapping ones."""
+    crowding = Model.of(CROWDING, chain.model.families, chain.model.rows)
+    crowded = _branch(crowding, chain.labels, chain)
+    _settle(crowded, CROWDED_ROUNDS, heed)
+    chain = _branch(chain.model._replace(rows=crowded.model.rows), crowded.labels, crowded)
+    _settle(chain, 1, heed)
+    return _split_while_it_pays(chain, heed)
+
+
+def _split_while_it_pays(chain: Chain, heed: Heed) -> Chain:
+    """Halve every cluster and let the halves merge again, while that gives more and better ones."""
+    for _ in range(MOST_HALVINGS):
+        if 2 * chain.n_clusters > chain.model.most_clusters:
+            break
+        finer = _branch(chain.model, halved_labels(chain.model, chain.labels), chain)
+        _settle(finer, LATER_ROUNDS, heed)
+        if finer.n_clusters <= chain.n_clusters or log_evidence(finer) < log_evidence(chain):
+            break
+        chain = finer
     return chain
+
+
+def _branch(model: Model, labels: Array, parent: Chain) -> Chain:
+    """Return a chain on a copy of the model's rows, which leaves the parent as it is."""
+    own = model.subset(np.arange(model.n_rows))
+    return _seated(Chain(own, labels, parent.bases, parent.rng))
+
+
+def _settle(chain: Chain, n_rounds: int, heed: Heed) -> float:
+    """Sweep, merge and redraw the bases. Return the share of rows that the last sweeps moved."""
+    for number in range(n_rounds):
+        report = gibbs_for(chain, SWEEPS_PER_ROUND).step(chain)
+        if any(family.learns_base for family in chain.model.families):
+            RedrawBase().step(chain)
+        merge_by_evidence(chain, FIRST_MARGIN / 2**number)
+        heed()
+    return report.accepted / report.proposed
+
+
+def _enlarged(chain: Chain, model: Model, is_old: Array) -> Chain:
+    """Continue a chain on more rows, and seat the newcomers."""
+    for rows, old_rows in zip(model.rows, chain.model.rows, strict=True):
+        rows[is_old] = old_rows  # with their hidden values
+    labels = np.full(model.n_rows, UNSEATED)
+    labels[is_old] = chain.labels
+    return _seated(Chain(model, labels, chain.bases, chain.rng))
 
 
 def _chain_from(model: Model, labels: Array, rng: np.random.Generator) -> Chain:
     labels = relabel(labels)
-    chain = Chain(model, labels, model.first_bases(labels), rng)
-    if np.any(chain.partition.labels == UNSEATED):  # the prior forbade their places
+    return _seated(Chain(model, labels, model.first_bases(labels, rng), rng))
+
+
+def _seated(chain: Chain) -> Chain:
+    """Seat any rows that are new, or whose places the prior forbade."""
+    if np.any(chain.partition.labels == UNSEATED):
         gibbs_for(chain, 1).step(chain)
     return chain
-
-
-def _coordinates(model: Model) -> Array:
-    pairs = zip(model.families, model.rows, strict=True)
-    return np.hstack([family.coordinates(rows) for family, rows in pairs])
-
-
-def _spread_centres(points: Array, n_centres: int, rng: np.random.Generator) -> Array:
-    centres, _ = kmeans_plusplus(points, n_centres, random_state=rng.integers(2**31))
-    return centres
-
-
-def _nearest(points: Array, centres: Array) -> Array:
-    """scikit-learn's function for this sets the process's BLAS threads, unsafely in a thread."""
-    half_squares = np.sum(centres**2, axis=1) / 2
-    nearest = np.empty(len(points), np.int64)
-    for batch in gen_batches(len(points), 1024):
-        nearest[batch] = np.argmin(half_squares - points[batch] @ centres.T, axis=1)
-    return nearest

@@ -3,7 +3,7 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,20 +16,35 @@ from sklearn.utils.validation import check_is_fitted
 from ..families.base import Family
 from ..mcmc.chain import Model
 from ..mcmc.diagnostics import disagreement
-from ..mcmc.run import ChainResult, make_schedule, run_chains
-from ..partitions.draws import cluster_ids, coclustering, point_uncertainty
-from ..partitions.estimate import best_draw, least_vi
+from ..mcmc.run import ChainResult, Run, make_schedule
+from ..partitions.draws import cluster_ids, coclustering, point_uncertainty, thinned
+from ..partitions.estimate import best_draw
+from ..partitions.labels import relabel
+from ..partitions.votes import consensus
 from ..priors.base import PartitionPrior
 from ..priors.rules import ChineseRestaurantProcess
 from ..priors.weights import log_reseating_weight, open_weights
 from ..support.checks import Seed, as_generator, check_count
 from ..support.compiling import Array
 from ..support.running import all_or_nothing, one_math_thread
+from .copies import Copies
+from .describe import Description
+from .frames import as_frame, filled
 
 DEFAULT_ALPHA = 0.1
 MOST_DISAGREEMENT = 0.25  # nats: about a third of what cutting every cluster in half would cost
 ROWS_PER_BATCH = 4096  # in prediction, so that an array (row, cluster) stays in the cache
 MOST_SAMPLED_CELLS = 2 * 10**8
+
+
+class Reading(NamedTuple):
+    """A table, ready to be fitted."""
+
+    families: list[Family]  # fresh ones
+    variables: list  # a DataFrame or an array for each family
+    copies: Copies
+    described: pd.DataFrame  # the columns that `summary` is to cover
+    is_number: list[bool]  # for each of those
 
 
 class BaseMixture(ClusterMixin, BaseEstimator, ABC):
@@ -46,12 +61,16 @@ class BaseMixture(ClusterMixin, BaseEstimator, ABC):
     random_state: Seed
 
     @abstractmethod
-    def _prepare(self, X: Any, rng: np.random.Generator) -> tuple[list[Family], list[Array]]:
-        """Return fresh families for this table, and the rows that each has prepared."""
+    def _read_first(self, X: Any) -> Reading:
+        """Decide how to read tables like this one, and read it."""
 
     @abstractmethod
-    def _encode(self, X: Any) -> list[Array]:
-        """Return each fitted family's rows of a new table."""
+    def _read(self, X: Any) -> list:
+        """Return each family's variables of a new table."""
+
+    @abstractmethod
+    def _write(self, parts: list, n_rows: int) -> pd.DataFrame:
+        """Return a table like the user's, from each family's values, or None for gaps."""
 
     def _describe(self) -> None:
         """Set any further results, at the end of a fit."""
@@ -85,6 +104,11 @@ class BaseMixture(ClusterMixin, BaseEstimator, ABC):
                 raise ValueError(f"{name} cannot be set, because {outer} is None.")
         return super().set_params(**params)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
     def predict(self, X: Any) -> Array:
         """Return the most probable fitted cluster of each row."""
         return self._by_batches(X, lambda log_p: log_p[:, 1:].argmax(axis=1))
@@ -100,6 +124,30 @@ class BaseMixture(ClusterMixin, BaseEstimator, ABC):
     def score(self, X: Any, y: Any = None) -> float:
         """Return the mean of `score_samples`."""
         return float(self.score_samples(X).mean())
+
+    def summary(self) -> pd.DataFrame:
+        """Return a row for each cluster: its size, and each column's typical value and spread.
+
+        For numbers these are the median and the standard deviation. For categories they are the
+        commonest one, and the share of the cluster's values that differ from it. Gaps are skipped.
+        """
+        check_is_fitted(self, "labels_")
+        return self._description.table()
+
+    def impute(self, X: Any) -> Any:
+        """Return a copy of X with its gaps filled, from the rest of each row.
+
+        A number is averaged over the row's likely clusters, and a category is the likeliest one.
+        Ignored columns keep their gaps. A DataFrame gives a DataFrame, and anything else an array.
+        """
+        chances = self.predict_proba(X)
+        frame = as_frame(X).copy()
+        rows = np.flatnonzero(frame.isna().any(axis=1))
+        if len(rows) > 0:
+            guesses = self._guess([part[rows] for part in self._encode(X)], chances[rows])
+            for j in range(frame.shape[1]):
+                frame.isetitem(j, filled(frame.iloc[:, j], rows, guesses.iloc[:, j]))
+        return frame if isinstance(X, pd.DataFrame) else frame.to_numpy()
 
     def coclustering(self, rows: Any = slice(None)) -> Array:
         """Return how often each pair of fitted rows shares a cluster.
@@ -121,7 +169,12 @@ class BaseMixture(ClusterMixin, BaseEstimator, ABC):
         if not isinstance(prior, PartitionPrior):
             raise ValueError(f"prior must be a PartitionPrior, got {prior!r}.")
         rng = as_generator(self.random_state)
-        model = Model.of(prior, *self._prepare(X, rng))
+        reading = self._read_first(X)
+        kept, source = reading.copies
+        rows = []
+        for family, variables in zip(reading.families, reading.variables, strict=True):
+            rows.append(family.prepare(variables.take(kept, axis=0), rng))
+        model = Model.of(prior, reading.families, rows)
         schedule = make_schedule(
             model.n_rows,
             model.row_cost,
@@ -131,23 +184,32 @@ class BaseMixture(ClusterMixin, BaseEstimator, ABC):
             self.init,
             self.split_merge,
         )
-        chains = run_chains(model, schedule, rng, self.n_jobs, self.progress)
+        with Run(schedule, self.n_jobs, self.progress) as run:
+            model, chains = run.chains(model, rng)
+            draws = np.array([chain.draws for chain in chains])
+            labels, uncertainty = _summarise(draws, prior)
+            rows, bases = run.suit(model, labels, chains[0].last_bases, rng)
 
-        self._keep_draws(chains)
-        self._summarise_draws(prior)
+        self.draws_ = draws[..., source]
+        self.labels_ = labels[source]
+        self.uncertainty_ = uncertainty[source]
+        self.n_clusters_ = int(labels.max()) + 1
+        self.weights_ = np.bincount(self.labels_) / len(source)
+        self.new_cluster_weight_ = _new_cluster_weight(prior, np.bincount(labels))
+        self._keep_traces(chains)
+
         self._families = model.families
-        for family, rows, base in zip(
-            model.families, model.rows, chains[0].last_bases, strict=True
-        ):
-            family.condition(base, rows, self.labels_, rng)
+        for family, own_rows, base in zip(model.families, rows, bases, strict=True):
+            family.condition(base, own_rows, labels)
+        self._description = Description(reading.described, reading.is_number, self.labels_)
         self._describe()
         return schedule.n_sweeps
 
-    def _keep_draws(self, chains: list[ChainResult]) -> None:
-        self.draws_ = np.array([chain.draws for chain in chains])
+    def _keep_traces(self, chains: list[ChainResult]) -> None:
         traces = {number: chain.trace for number, chain in enumerate(chains)}
         self.trace_ = pd.concat(traces, names=["chain", "draw"])
-        self.n_clusters_posterior_ = self.trace_.groupby("n_clusters").size() / len(self.trace_)
+        shares = self.trace_.n_clusters.value_counts(normalize=True, sort=False).sort_index()
+        self.n_clusters_posterior_ = shares.rename(None)
         self.disagreement_ = disagreement(np.array([chain.checkpoints for chain in chains]))
 
         moves = list(chains[0].reports)
@@ -157,18 +219,16 @@ class BaseMixture(ClusterMixin, BaseEstimator, ABC):
         counts = {"proposed": proposed, "accepted": accepted, "rate": rate}
         self.acceptance_ = pd.DataFrame(counts, index=moves)
 
-    def _summarise_draws(self, prior: PartitionPrior) -> None:
-        ids = cluster_ids(self.draws_)
-        labels = least_vi(ids)
-        if log_reseating_weight(prior, np.bincount(labels)) == -np.inf:
-            labels = best_draw(ids)  # the search broke a cap of the prior, which every draw keeps
-        sizes = np.bincount(labels)
-        self.labels_ = labels
-        self.uncertainty_ = point_uncertainty(ids, labels)
-        self.n_clusters_ = len(sizes)
-        self.weights_ = sizes / len(labels)
-        may_open = open_weights(prior, len(labels), len(sizes)) > -np.inf
-        self.new_cluster_weight_ = float(prior.predictive(sizes)[-1]) if may_open else 0.0
+    def _encode(self, X: Any) -> list[Array]:
+        pairs = zip(self._families, self._read(X), strict=True)
+        return [family.encode(variables) for family, variables in pairs]
+
+    def _guess(self, encoded: list[Array], chances: Array) -> pd.DataFrame:
+        """Return a value for every cell of these rows."""
+        pairs = zip(self._families, encoded, strict=True)
+        guesses = self._write([family.guess(rows, chances) for family, rows in pairs], len(chances))
+        typical = self.summary().xs("typical", axis=1, level=1).iloc[chances.argmax(axis=1)]
+        return guesses.fillna(typical.reset_index(drop=True))  # where a family makes no guess
 
     def _masses(self) -> Array:
         """Return the density's weights: of a new cluster, then of each fitted one."""
@@ -206,3 +266,20 @@ class BaseMixture(ClusterMixin, BaseEstimator, ABC):
             parts = [family.draw_rows(places[k], sizes[k], rng) for k in np.flatnonzero(sizes)]
             values.append(np.concatenate(parts))
         return values, np.repeat(np.arange(len(sizes)), sizes)
+
+
+def _summarise(draws: Array, prior: PartitionPrior) -> tuple[Array, Array]:
+    """Return the labels that stand for the draws, and each row's uncertainty."""
+    ids = thinned(cluster_ids(draws))
+    if ids.shape[1] == 1:  # as in each of the paper's thousands of runs
+        return relabel(ids[:, 0]), np.zeros(len(ids))
+    labels = consensus(ids)
+    if log_reseating_weight(prior, np.bincount(labels)) == -np.inf:
+        labels = best_draw(ids)  # the summary broke a cap of the prior, which every draw keeps
+    return labels, point_uncertainty(ids, labels)
+
+
+def _new_cluster_weight(prior: PartitionPrior, sizes: Array) -> float:
+    if open_weights(prior, sizes.sum(), len(sizes)) == -np.inf:
+        return 0.0
+    return float(prior.predictive(sizes)[-1])

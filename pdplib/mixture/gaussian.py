@@ -2,29 +2,32 @@
 
 from typing import Any
 
-import numpy as np
+import pandas as pd
 from sklearn.utils.validation import validate_data
 
-from ..families.base import Family
 from ..families.gaussian.base_measure import NormalInverseWishart
 from ..families.gaussian.family import Gaussian
+from ..families.numbers import as_numbers
 from ..priors.base import PartitionPrior
 from ..support.checks import Seed
 from ..support.compiling import Array
-from .base import BaseMixture
+from .base import BaseMixture, Reading
+from .copies import find_copies, no_copies
+from .frames import as_table
 
 
 class InfiniteGaussianMixture(BaseMixture):
     """Cluster numeric columns with a Gaussian mixture whose number of clusters is inferred.
 
-    This is `InfiniteMixture` with one `Gaussian` family over all the columns. It has all the
-    arguments but `families`, and all the results but `families_`, and adds those below.
+    This is `InfiniteMixture` with one `Gaussian` family over all the columns, without tails or
+    skew. It has all the arguments but `families`, and all the results but `families_`, and adds
+    those below.
 
     Parameters
     ----------
     base : NormalInverseWishart, optional
-        By default it is learned, on data that are standardised and blurred by a fraction of their
-        recording precision. With a base, the data are used as they are.
+        By default it is learned, on columns that are standardised and whose ties are blurred, and
+        copies of a row count once. With a base, the data are used as they are.
 
     Attributes
     ----------
@@ -76,15 +79,25 @@ class InfiniteGaussianMixture(BaseMixture):
         values, labels = self._draw_rows(n, random_state)
         return values[0], labels
 
-    def _prepare(self, X: Any, rng: np.random.Generator) -> tuple[list[Family], list[Array]]:
-        values = validate_data(self, X, dtype=np.float64, order="C")
-        self._gaussian = Gaussian(self.base)
-        return [self._gaussian], [self._gaussian.prepare(values, rng)]
+    def _read_first(self, X: Any) -> Reading:
+        values = self._as_numbers(X, reset=True)
+        frame = pd.DataFrame(values, columns=getattr(self, "feature_names_in_", None), copy=False)
+        copies = find_copies(frame, frame[[]]) if self.base is None else no_copies(len(frame))
+        return Reading([Gaussian(self.base)], [values], copies, frame, [True] * frame.shape[1])
 
-    def _encode(self, X: Any) -> list[Array]:
-        values = validate_data(self, X, reset=False, dtype=np.float64, order="C")
-        return [self._gaussian.encode(values)]
+    def _read(self, X: Any) -> list:
+        return [self._as_numbers(X, reset=False)]
+
+    def _write(self, parts: list, n_rows: int) -> pd.DataFrame:
+        return pd.DataFrame(parts[0], columns=getattr(self, "feature_names_in_", None))
+
+    def _as_numbers(self, X: Any, reset: bool) -> Array:
+        table = as_table(X)
+        validate_data(self, table, reset=reset, skip_check_array=True)
+        return as_numbers(table)
 
     def _describe(self) -> None:
-        self.base_ = self._gaussian.base_
-        self.means_, self.covariances_ = self._gaussian.means_and_covariances()
+        gaussian: Any = self._families[0]
+        self.base_ = gaussian.base_in_users_units()
+        self.means_ = gaussian.means()
+        self.covariances_ = gaussian.covariances()

@@ -1,24 +1,31 @@
 """The mixture for a table of any columns."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.utils.validation import validate_data
 
 from ..families.base import Family
+from ..families.categorical import Categorical
+from ..families.gaussian.family import Gaussian
+from ..families.numbers import as_numbers
 from ..priors.base import PartitionPrior
 from ..support.checks import Seed
-from ..support.compiling import Array
-from .base import BaseMixture
-from .columns import group_columns
+from .base import BaseMixture, Reading
+from .copies import Copies, find_copies, no_copies
+from .frames import as_frame
+from .table import Table
 
 
 class InfiniteMixture(BaseMixture):
     """Cluster the rows of a table, inferring the number of clusters, by MCMC.
 
-    A cluster is a product of families, each over some of the columns.
+    It takes a table as it comes. Numeric columns share a `Gaussian` with learned tails and skew,
+    and each other column is `Categorical`. So are numbers with at most ten values. Identifiers,
+    dates and free text are left out, with a warning. Gaps are integrated out, and copies of a row
+    count once and share its label.
 
     Limits: 1,000 columns in a Gaussian; 10,000 clusters, and 250 million / D^2; 300 million labels
     in `draws_`.
@@ -28,19 +35,19 @@ class InfiniteMixture(BaseMixture):
     prior : PartitionPrior, default ChineseRestaurantProcess(alpha=0.1)
         The chains target its reseating law.
     families : dict, optional
-        A `Family` for a column, or for a tuple of columns. Of the columns left, the numeric ones
-        share a `Gaussian` and the others are `Categorical`.
+        For a column, or a tuple of columns: "numeric", "categorical", "ignored", or a `Family`.
+        The other columns are judged from their values.
     init : int, optional
-        Start from labels uniform on this many clusters, not from k-means++.
+        Start from labels uniform on this many clusters. By default a search chooses the start.
     n_sweeps : int, optional
-        Gibbs sweeps of each chain. By default 120, falling to 12 on large data.
+        Gibbs sweeps of each chain. By default 120, falling to 12 on long tables and 8 on wide ones.
     split_merge : bool
         Whether to propose splits and merges after every eighth sweep.
     n_chains : int, optional
-        By default 8, or 4 where the default sweeps fall.
+        By default 8, or 4 where the default sweeps fall, or 2 where they are 8.
     n_draws : int, optional
         States kept from each chain: the last, and others from the second half if it has enough.
-        By default 30, falling to 6 on large data.
+        By default 30, falling to 4 on large data.
     n_jobs : int, optional
         Threads for the chains. The result does not depend on it.
     progress : bool
@@ -50,10 +57,10 @@ class InfiniteMixture(BaseMixture):
     Attributes
     ----------
     families_ : Series
-        The name of each column's family.
+        For each column: "numeric", "categorical", "ignored", or the name of its family's class.
     labels_ : array (N,)
-        The summary of all draws that `point_estimate` gives. If that breaks a cap of the prior,
-        the draw nearest to the others.
+        The summary of all draws: of `point_estimate` and some majority votes, the one of least
+        normalised variation of information. If that breaks a cap of the prior, the central draw.
     n_clusters_, weights_
         Its clusters, and their shares of the rows.
     new_cluster_weight_ : float
@@ -63,7 +70,8 @@ class InfiniteMixture(BaseMixture):
     draws_ : array (chain, draw, N)
     trace_ : DataFrame indexed by (chain, draw)
         n_clusters; log_joint (of data and labels given the base measures, up to a constant); a
-        Gaussian's kappa and dof; and the geometric mean of the categories' concentrations.
+        Gaussian's kappa, dof and tails (1 over Student's degrees of freedom); and the geometric
+        mean of the categories' concentrations.
     n_clusters_posterior_ : Series
         The share of draws with each number of clusters.
     acceptance_ : DataFrame
@@ -77,7 +85,7 @@ class InfiniteMixture(BaseMixture):
     def __init__(
         self,
         prior: PartitionPrior | None = None,
-        families: Mapping[Any, Family] | None = None,
+        families: Mapping[Any, Family | str] | None = None,
         *,
         init: int | None = None,
         n_sweeps: int | None = None,
@@ -99,7 +107,7 @@ class InfiniteMixture(BaseMixture):
         self.progress = progress
         self.random_state = random_state
 
-    def sample(self, n: int = 1, random_state: Seed = None) -> pd.DataFrame:
+    def sample(self, n: int = 1, random_state: Seed = None) -> Any:
         """Draw rows from the density of `score_samples`, sorted by cluster.
 
         Parameters
@@ -108,31 +116,57 @@ class InfiniteMixture(BaseMixture):
         random_state : None, int, Generator or RandomState
             By default, the estimator's.
         """
-        values, _ = self._draw_rows(n, random_state)
-        parts = [
-            pd.DataFrame(part, columns=group.positions)
-            for part, group in zip(values, self._groups, strict=True)
-        ]
-        frame = pd.concat(parts, axis=1).sort_index(axis=1).infer_objects()
-        return frame.set_axis(self.families_.index, axis=1)
+        values, labels = self._draw_rows(n, random_state)
+        frame = self._write(values, len(labels))
+        return frame if self._was_given_a_frame else frame.to_numpy()
 
-    def _prepare(self, X: Any, rng: np.random.Generator) -> tuple[list[Family], list[Array]]:
+    def _read_first(self, X: Any) -> Reading:
         frame = self._as_frame(X, reset=True)
-        self._groups = group_columns(frame, self.families)
-        self.families_ = pd.Series("", frame.columns)
-        rows = []
-        for family, positions in self._groups:
-            self.families_.iloc[positions] = type(family).__name__
-            rows.append(family.prepare(frame.iloc[:, positions], rng))
-        return [group.family for group in self._groups], rows
+        table = Table(frame, self.families)
+        self._table = table
+        self._was_given_a_frame = isinstance(X, pd.DataFrame)
+        self.families_ = pd.Series([kind.name for kind in table.kinds], frame.columns)
+        _report_left_out(table)
 
-    def _encode(self, X: Any) -> list[Array]:
-        frame = self._as_frame(X, reset=False)
-        return [family.encode(frame.iloc[:, positions]) for family, positions in self._groups]
+        families = [group.family for group in table.groups]
+        variables = table.read(frame)
+        is_used = (self.families_ != "ignored").to_numpy()
+        is_number = [
+            name == "numeric" or (name != "categorical" and dtype.kind in "iuf")
+            for name, dtype in zip(self.families_[is_used], frame.dtypes[is_used], strict=True)
+        ]
+        copies = _find_copies(families, variables)
+        return Reading(families, variables, copies, frame.loc[:, is_used], is_number)
+
+    def _read(self, X: Any) -> list:
+        return self._table.read(self._as_frame(X, reset=False))
+
+    def _write(self, parts: list, n_rows: int) -> pd.DataFrame:
+        return self._table.write(parts, n_rows)
 
     def _as_frame(self, X: Any, reset: bool) -> pd.DataFrame:
-        if not isinstance(X, pd.DataFrame):
-            X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False)).infer_objects()
-        if X.empty:
-            raise ValueError(f"X must have a row and a column, got shape {X.shape}.")
-        return validate_data(self, X, reset=reset, skip_check_array=True)
+        return validate_data(self, as_frame(X), reset=reset, skip_check_array=True)
+
+
+def _report_left_out(table: Table) -> None:
+    pairs = zip(table.names, table.kinds, strict=True)
+    left_out = ", ".join(f"{name!r} ({kind.reason})" for name, kind in pairs if kind.reason)
+    if not table.groups:
+        raise ValueError(f"X has no column to cluster by. Left out: {left_out or 'all'}.")
+    if left_out:
+        advice = "To use one, or to leave it out in silence, name it in `families`."
+        warnings.warn(f"These columns are left out: {left_out}. {advice}", stacklevel=5)
+
+
+def _find_copies(families: list[Family], variables: list[pd.DataFrame]) -> Copies:
+    """A family whose base measure the user has fixed takes the rows as they are."""
+    numbers = [variables[0][[]].reset_index(drop=True)]
+    others = numbers.copy()
+    for family, part in zip(families, variables, strict=True):
+        if isinstance(family, Gaussian) and family.base is None:
+            numbers.append(pd.DataFrame(as_numbers(part), copy=False))
+        elif isinstance(family, Categorical) and family.concentration is None:
+            others.append(part.reset_index(drop=True))
+        else:
+            return no_copies(len(part))
+    return find_copies(pd.concat(numbers, axis=1), pd.concat(others, axis=1))

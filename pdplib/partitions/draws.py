@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.utils import gen_batches
 
 from ..support.checks import check_limit
@@ -10,6 +9,7 @@ from ..support.compiling import Array, kernel
 from .labels import relabel
 
 MOST_POINTS = 20_000  # of a co-clustering matrix, which then takes 3.2 GB
+MOST_OVERLAPS = 5 * 10**7  # entries in a table, which with the search's copy takes 600 MB
 COMPARISONS_PER_CALL = 10**8  # a few hundredths of a second: Ctrl-C is heard between calls
 
 
@@ -33,20 +33,34 @@ def _checked(draws: ArrayLike) -> Array:
     return draws
 
 
-def overlaps(ids: Array, labels: Array) -> sparse.csr_array:
+def thinned(ids: Array) -> Array:
+    """Drop draws, if there are thousands of clusters, until their `overlaps` fit in memory."""
+    n_draws = ids.shape[1]
+    sizes = np.diff(ids[0], append=ids[:, -1].max() + 1)  # a draw's first point has its first id
+    if n_draws == 1 or int(sizes.sum()) * int(sizes.max()) <= MOST_OVERLAPS:
+        return ids
+    return thinned(cluster_ids(ids.T[1::2]))
+
+
+def overlaps(ids: Array, labels: Array) -> Array:
     """Count the points that each drawn cluster (row) shares with each label (column)."""
-    n_points, n_draws = ids.shape
-    ones = np.ones(ids.size, np.int32)
-    points = np.arange(n_points + 1, dtype=np.int32)
-    point_in_drawn = sparse.csr_array((ones, ids.ravel(), points * n_draws))
-    label_of_point = sparse.csr_array((ones[:n_points], (labels.astype(np.int32), points[:-1])))
-    return (label_of_point @ point_in_drawn).T.tocsr()
+    table = np.zeros((ids[:, -1].max() + 1, labels.max() + 1), np.int32)
+    _count_overlaps(ids, labels, table)
+    return table
+
+
+@kernel
+def _count_overlaps(ids: Array, labels: Array, table: Array) -> None:
+    for i in range(len(ids)):
+        for drawn in ids[i]:
+            table[drawn, labels[i]] += 1
 
 
 def point_uncertainty(ids: Array, labels: Array) -> Array:
     """Return the share of draws in which a point's cluster mostly bears another label."""
-    majority_label = overlaps(ids, labels).argmax(axis=1).astype(np.int32)
-    return (majority_label[ids] != labels[:, None]).mean(axis=1)
+    majority_label = overlaps(ids, labels).argmax(axis=1)
+    n_elsewhere = sum(majority_label[drawn] != labels for drawn in ids.T)
+    return n_elsewhere / ids.shape[1]
 
 
 def coclustering(draws: ArrayLike) -> Array:

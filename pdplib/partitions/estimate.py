@@ -17,12 +17,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
-from ..support.compiling import Array, inlined, kernel, pasted
-from .draws import cluster_ids, overlaps
+from ..support.compiling import Array, inlined, kernel
+from .draws import cluster_ids, overlaps, thinned
 from .labels import relabel
 
 N_STARTS = 8  # evenly spaced draws, from the best of which the search starts
-MOST_OVERLAPS = 5 * 10**7  # entries in the search's table, which then takes 600 MB
 LEAST_GAIN = 1e-9  # a smaller one may be rounding, and could make the search go in circles
 
 
@@ -51,19 +50,15 @@ def point_estimate(draws: ArrayLike) -> Array:
     -------
     array (point,)
     """
-    return least_vi(cluster_ids(draws))
+    return least_vi(thinned(cluster_ids(draws)))
 
 
 def least_vi(ids: Array) -> Array:
-    """Return `point_estimate` for draws that `cluster_ids` has numbered."""
+    """Return `point_estimate` for draws that `cluster_ids` has numbered, and `thinned`."""
     n_points, n_draws = ids.shape
     if n_draws == 1:
         return relabel(ids[:, 0])
-    start = best_draw(ids)
-    n_labels = start.max() + 2  # one spare, so that a point can leave to be alone
-    if (int(ids.max()) + 1) * int(n_labels) > MOST_OVERLAPS:
-        return point_estimate(ids.T[1::2])
-    found = _descend(ids, start, n_labels)
+    found = _descend(ids, best_draw(ids))
     one_cluster = np.zeros(n_points, np.intp)
     return min(found, one_cluster, key=lambda labels: _loss(ids, labels))
 
@@ -80,16 +75,18 @@ def _f(counts: Array) -> Array:
 
 
 def _loss(ids: Array, labels: Array) -> float:
-    shared = _f(overlaps(ids, labels).data).sum()
+    table = overlaps(ids, labels)
+    shared = _f(table[table > 1]).sum()
     return _f(np.bincount(labels)).sum() - 2 * shared / ids.shape[1]
 
 
-def _descend(ids: Array, labels: Array, n_labels: int) -> Array:
+def _descend(ids: Array, labels: Array) -> Array:
     """Move points until none gains, make the best merge, and repeat until no merge gains."""
+    n_labels = labels.max() + 2  # one spare, so that a point can leave to be alone
     f = _f(np.arange(len(labels) + 2))
     steps = np.diff(f)
     sizes = np.bincount(labels, minlength=n_labels).astype(np.int32)
-    table = np.pad(overlaps(ids, labels).toarray(), [(0, 0), (0, 1)])
+    table = np.pad(overlaps(ids, labels), [(0, 0), (0, 1)])
     while True:
         search = Search(labels, sizes, table, steps[table], steps, np.empty(n_labels))
         while _move_points(ids, search) > 0:
@@ -122,7 +119,7 @@ def _move_points(ids: Array, search: Search) -> int:
     return n_moved
 
 
-@pasted
+@inlined
 def _best_label(point_ids: Array, old: int, search: Search) -> int:
     """Return the label under which a point, once taken out, adds least to the loss."""
     costs = search.costs

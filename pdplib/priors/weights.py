@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..support.compiling import Array
+from ..support.compiling import Array, with_methods
 
 
 class Rule(Protocol):
@@ -15,6 +15,7 @@ class Rule(Protocol):
     def log_open(self, n: Any, k: Any) -> Any: ...
 
 
+@with_methods
 class ReseatingWeights(NamedTuple):
     """The log weights with which one of N customers sits down again.
 

@@ -9,7 +9,6 @@ decorator       fast from     may make arrays
 `kernel`        anywhere      no
 `allocating`    anywhere      yes
 `inlined`       kernels       no
-`pasted`        kernels       no
 `with_methods`  kernels       no
 ==============  ============  ===============
 
@@ -26,7 +25,9 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba import extending, types
+from numba import extending
+
+from .numba_internals import HelperCompiler, TupleReference
 
 Array = np.ndarray
 TupleClass = TypeVar("TupleClass", bound=type)
@@ -40,8 +41,8 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "reassoc", "nsz"},  # sums may be reordered, but inf and NaN hold
     "no_cfunc_wrapper": True,
 }
-_WITHOUT_ARRAYS = _OPTIONS | {"_nrt": False, "forceinline": True}
-_PASTED: dict[str, Any] = _WITHOUT_ARRAYS | {"inline": "always"}
+_WITHOUT_ARRAYS = _OPTIONS | {"_nrt": False}
+_HELPER = _WITHOUT_ARRAYS | {"pipeline_class": HelperCompiler}
 
 
 def kernel(function: Callable) -> Any:
@@ -56,12 +57,7 @@ def allocating(function: Callable) -> Any:
 
 def inlined(function: Callable) -> Any:
     """Compile a helper into the kernels that call it."""
-    return extending.register_jitable(**_WITHOUT_ARRAYS)(function)
-
-
-def pasted(function: Callable) -> Any:
-    """As `inlined`, for a helper with one caller. It is not also compiled alone, which is slow."""
-    return numba.njit(function, **_PASTED)
+    return extending.register_jitable(**_HELPER)(function)
 
 
 def _compile_and_store(function: Callable, options: dict[str, Any]) -> Any:
@@ -75,11 +71,6 @@ def _compile_and_store(function: Callable, options: dict[str, Any]) -> Any:
     return compiled
 
 
-class _TupleWithMethods(types.NamedTuple):
-    """numba's type for an instance of a class that has passed through `with_methods`."""
-
-
-extending.register_model(_TupleWithMethods)(extending.models.TupleModel)
 _METHOD_NAMES: set[str] = set()
 
 
@@ -91,9 +82,9 @@ def with_methods(cls: TupleClass) -> TupleClass:
     """
 
     @extending.typeof_impl.register(cls)
-    def numba_type(instance: tuple, context: Any) -> _TupleWithMethods:
+    def numba_type(instance: tuple, context: Any) -> TupleReference:
         field_types = [extending.typeof_impl(field, context) for field in instance]
-        return _TupleWithMethods(field_types, cls)
+        return TupleReference(cls, field_types)
 
     for name, method in vars(cls).items():
         is_public_method = inspect.isfunction(method) and not name.startswith("_")
@@ -106,9 +97,9 @@ def with_methods(cls: TupleClass) -> TupleClass:
 def _declare_method(name: str, example: Callable) -> None:
     # numba lets a view be returned only by code that counts references.
     returns_view = example.__annotations__["return"] is Array
-    options: dict[str, Any] = {"jit_options": _WITHOUT_ARRAYS | {"_nrt": returns_view}}
+    options: dict[str, Any] = {"jit_options": _HELPER | {"_nrt": returns_view}}
 
-    @extending.overload_method(_TupleWithMethods, name, **options)
+    @extending.overload_method(TupleReference, name, **options)
     @wraps(example)  # numba reads the arguments' names from here
-    def look_up(self: _TupleWithMethods, *arguments: Any) -> Callable:
+    def look_up(self: TupleReference, *arguments: Any) -> Callable:
         return getattr(self.instance_class, name)

@@ -1,6 +1,16 @@
 """The Gaussian family: numeric columns with a full covariance matrix in each cluster.
 
-base_measure.py is the normal-inverse-Wishart law, and clusters.py its update by one row. When the
-user gives no base, scaling.py prepares the columns and learning.py samples one. family.py joins
-these into a `Family`.
+===============  ==================================================================================
+base_measure.py  the normal-inverse-Wishart law
+rows.py          how a row is stored, with what is hidden of it: its gaps, and its weight
+clusters.py      a cluster's posterior, updated one row at a time
+hidden.py        gaps and weights while a row is reseated
+learning.py      the prior on the base measure, and its draw
+tails.py         the draw of the tails' degrees of freedom, and of the weights
+scaling.py       ties and units: what is done to the columns before any sampling
+skew.py          bending a skewed column straight
+sketch.py        a few telling directions of a wide table, in which to start
+fitted.py        the final clusters: densities, guesses and draws
+family.py        joins all these into a `Family`
+===============  ==================================================================================
 """

@@ -1,16 +1,16 @@
 """The normal-inverse-Wishart law."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from ...support.checks import check_real
+from ..numbers import LARGEST_VALUE
 
 # A log density is a difference of terms that grow with dof. Past this, rounding would show in it.
 MOST_DOF = 1e10
-LARGEST_VALUE = 1e100  # its square, summed over any table, is still a float
 KAPPA_RANGE = (1e-200, 1e200)  # so that kappa and 1 / kappa can both be multiplied by the data
 
 
@@ -34,7 +34,23 @@ class NormalInverseWishart(BaseEstimator):
         self.scale: Any = scale
 
 
-def checked_base(base: Any, d: int) -> NormalInverseWishart:
+class Base(NamedTuple):
+    """That law as a chain holds it, with the other numbers that all clusters share."""
+
+    mean: np.ndarray
+    kappa: float
+    dof: float
+    scale: np.ndarray
+    tail_dof: float = np.inf  # see tails.py
+    spreads: np.ndarray = np.empty(0)  # see learning.py
+
+
+def tail_rate(t: float, n_columns: int) -> float:
+    """Return b of tails.py, for t degrees of freedom."""
+    return t * (1 + n_columns / t) ** (-2 / n_columns)
+
+
+def checked_base(base: Any, d: int) -> Base:
     """Return a copy of a user's base, made of floats, if it is a law for d columns."""
     if not isinstance(base, NormalInverseWishart):
         raise ValueError(f"base must be a NormalInverseWishart or None, got {base!r}.")
@@ -48,7 +64,7 @@ def checked_base(base: Any, d: int) -> NormalInverseWishart:
         raise ValueError(f"scale must be positive definite, got {scale!r}.") from None
     if np.abs(scale - scale.T).max() > 1e-8 * scale.max():
         raise ValueError(f"scale must be symmetric, got {scale!r}.")
-    return NormalInverseWishart(mean, kappa, dof, scale)
+    return Base(mean, kappa, dof, scale)
 
 
 def _bounded_array(name: str, value: ArrayLike, shape: tuple, bound: float) -> np.ndarray:

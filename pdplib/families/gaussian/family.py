@@ -1,34 +1,50 @@
 """The Gaussian `Family`."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...support.checks import check_limit
+from ...support.checks import check_limit, check_real
 from ...support.compiling import Array
-from ..base import Family
-from ..clusters import fill
-from . import learning
-from .base_measure import LARGEST_VALUE, NormalInverseWishart, checked_base
-from .clusters import GaussianClusters, gaussian_clusters, log_predictives
-from .scaling import blur_and_scale
+from ..base import Family, Variant
+from ..numbers import as_numbers
+from . import fitted, learning, sketch, skew, tails
+from .base_measure import Base, NormalInverseWishart, checked_base
+from .clusters import GaussianClusters, gaussian_clusters
+from .rows import observed, pack
+from .scaling import blur_and_scale, unscaled
 
 MOST_COLUMNS = 1000
+MOST_UNSKETCHED = 40  # columns: with more, a chain starts in a few principal directions
 
 
 class Gaussian(Family):
     """Numeric columns that are jointly Gaussian in each cluster, with a full covariance matrix.
 
+    Gaps are integrated out. The columns that `InfiniteMixture` calls "numeric" share one
+    ``Gaussian(tails=True, skew=True)``.
+
     Parameters
     ----------
     base : NormalInverseWishart, optional
-        By default it is learned, on columns that are standardised and blurred by a fraction of
-        their recording precision. With a base, the data are used as they are.
+        By default it is learned, on columns that are standardised and whose ties are blurred. With
+        a base, the data are used as they are.
+    tails : bool or float
+        Whether clusters are Student's t, with degrees of freedom that are learned. A number fixes
+        them.
+    skew : bool
+        Whether a skewed column may be straightened by a power or a logarithm. It needs a learned
+        base.
     """
 
-    def __init__(self, base: NormalInverseWishart | None = None) -> None:
+    def __init__(
+        self, base: NormalInverseWishart | None = None, tails: float = False, skew: bool = False
+    ) -> None:
         self.base = base
+        self.tails = tails
+        self.skew = skew
 
     @property
     def columns_at_a_time(self) -> None:
@@ -36,62 +52,172 @@ class Gaussian(Family):
 
     def prepare(self, frame: pd.DataFrame | Array, rng: np.random.Generator) -> Array:
         check_limit("The number of columns", frame.shape[1], MOST_COLUMNS)
-        self.learns_base = self.base is None
-        self.cluster_size_ = frame.shape[1] ** 2
-        self.row_cost_ = frame.shape[1] ** 2
-        rows = self.encode(frame)
-        if self.learns_base:
-            rows, self.scaling_ = blur_and_scale(rows, rng)
+        if not isinstance(self.tails, bool):
+            check_real("tails", self.tails, 0.1, 1e6, "both")
+        values = self.encode(frame)
+        if self.base is None:
+            values, self.scaling_ = blur_and_scale(values, rng)
         else:
-            self.base_ = checked_base(self.base, frame.shape[1])
-        return rows
+            self.given_base_ = checked_base(self.base, values.shape[1])
+            self.scaling_ = unscaled(values.shape[1])
+            if self.skew:
+                raise ValueError("skew must be False with a base, which is in the data's units.")
+        self.n_columns_ = values.shape[1]
+        self.bends_: list[skew.Bend] = []
+        self.learns_base = self.base is None or bool(self.tails)
+        self.cluster_size_ = self.n_columns_**2
+        self.row_cost_ = self.n_columns_**2
+        return pack(values, weighted=bool(self.tails))
+
+    def variant(self, rows: Array, sample: Array, labels: Array) -> Variant:
+        """Choose a bend for each skewed column."""
+        if not self.skew:
+            return Variant(self, rows, 0.0)
+        values = observed(rows, self.n_columns_)
+        zeros = (-self.scaling_.centres / self.scaling_.units)[self.scaling_.varying]
+        bends = skew.choose_bends(values, zeros, sample, labels)
+        if not bends:
+            return Variant(self, rows, 0.0)
+        family = copy(self)
+        family.bends_ = bends
+        bent_rows = pack(skew.bent(values, bends), weighted=bool(self.tails))
+        return Variant(family, bent_rows, skew.log_jacobians(values[sample], bends).sum())
+
+    def sketch(self, rows: Array, rng: np.random.Generator) -> tuple[Family, Array]:
+        if self.n_columns_ <= MOST_UNSKETCHED or self.base is not None:
+            return self, rows
+        family = Gaussian(tails=self.tails)
+        points = sketch.principal_coordinates(observed(rows, self.n_columns_))
+        return family, family.prepare(points, rng)
 
     def coordinates(self, rows: Array) -> Array:
-        return rows
+        values = observed(rows, self.n_columns_)
+        return sketch.emphasised(values) if self.base is None else np.nan_to_num(values)
 
-    def first_base(self, rows: Array, labels: Array) -> NormalInverseWishart:
-        return learning.first_base(rows, labels) if self.learns_base else self.base_
+    def first_base(self, rows: Array, labels: Array, rng: np.random.Generator) -> Base:
+        """Each gap starts near its cluster's mean."""
+        values = observed(rows, self.n_columns_)
+        gaps = np.isnan(values)
+        if self.base is not None and not gaps.any():
+            return self.given_base_._replace(tail_dof=self._first_tail_dof())
+        means = pd.DataFrame(values).groupby(labels).mean().fillna(0).to_numpy()[labels]
+        residuals = np.where(gaps, 0.0, values - means)
+        if gaps.any():
+            sds = np.sqrt(np.sum(residuals**2, axis=0) / np.sum(~gaps, axis=0).clip(min=1))
+            residuals += gaps * sds * rng.standard_normal(gaps.shape)
+            rows[:, : self.n_columns_] = np.where(gaps, means + residuals, values)
+        if self.base is None:
+            base = learning.first_base(residuals, labels.max() + 1)
+        else:
+            base = self.given_base_
+        return base._replace(tail_dof=self._first_tail_dof())
 
-    def make_clusters(self, base: Any, rows: Array, n_slots: int) -> GaussianClusters:
-        return gaussian_clusters(base, rows, n_slots, largest=len(rows))
+    def _first_tail_dof(self) -> float:
+        return np.inf if isinstance(self.tails, bool) else float(self.tails)
 
-    def next_base(self, base: Any, clusters: Any, slots: Array, rng: np.random.Generator) -> Any:
-        return learning.next_base(clusters, slots, rng)
+    def make_clusters(self, base: Base, rows: Array, n_slots: int) -> GaussianClusters:
+        return gaussian_clusters(base, rows, n_slots)
 
-    def trace(self, base: NormalInverseWishart) -> dict[str, float]:
-        return {"kappa": base.kappa, "dof": base.dof}
+    def next_base(
+        self, base: Base, clusters: Any, labels: Array, slots: Array, rng: np.random.Generator
+    ) -> Base:
+        """With tails, this redraws the rows' weights too."""
+        if self.base is None:
+            base, drawn = learning.next_base(base, clusters, slots, rng)
+        else:
+            whiteners = clusters.whiteners[slots]
+            drawn = learning.draw_parameters(clusters, slots, whiteners, base.dof, rng)
+        if not self.tails:
+            return base
 
-    def condition(self, base: Any, rows: Array, labels: Array, rng: np.random.Generator) -> None:
-        """Keep the final clusters and their base, `base_`, in the user's units."""
-        if self.learns_base:
-            self.base_ = self.scaling_.restore_base(base)
-            rows = self.scaling_.restore_rows(rows, rng)
-        sizes = np.bincount(labels)
-        clusters = gaussian_clusters(self.base_, rows, len(sizes) + 1, sizes.max())
-        fill(clusters, labels + 1, np.arange(1, len(sizes) + 1))
-        self.clusters_ = clusters._replace(rows=rows[:0].copy())
+        n_columns = self.n_columns_
+        distances = tails.squared_distances(clusters.rows[:, :n_columns], labels, slots, drawn)
+        if self.tails is True:
+            base = base._replace(tail_dof=tails.draw_tail_dof(distances, n_columns, rng))
+        clusters.rows[:, n_columns] = tails.draw_weights(distances, n_columns, base.tail_dof, rng)
+        return base
+
+    def hides_values(self, rows: Array, base: Base) -> bool:
+        return rows.shape[1] > self.n_columns_ + 1 or base.tail_dof < np.inf
+
+    def trace(self, base: Base) -> dict[str, float]:
+        numbers = {"kappa": base.kappa, "dof": base.dof}
+        if self.tails:
+            numbers["tails"] = 1 / base.tail_dof
+        return numbers
+
+    def condition(self, base: Base, rows: Array, labels: Array) -> None:
+        self.last_base_ = base
+        self.clusters_ = fitted.final_clusters(base, rows, labels)
 
     def encode(self, frame: pd.DataFrame | Array) -> Array:
-        # A read-only array is another type to numba, and would be compiled for anew.
-        rows = np.require(np.asarray(frame), float, ["C_CONTIGUOUS", "WRITEABLE"])
-        if not max(rows.max(), -rows.min()) <= LARGEST_VALUE:
-            raise ValueError("X has a gap, or a value past the limit of 1e100.")
-        return rows
+        return as_numbers(frame)
 
     def log_predictives(self, rows: Array) -> Array:
-        return log_predictives(self.clusters_._replace(rows=rows))
+        centres, units, varying = self.scaling_
+        scaled = rows - centres
+        scaled /= units
+        values = scaled if varying.all() else scaled[:, varying]
+        log_p = fitted.log_densities(self.clusters_, self._bent(values))
+
+        # The rest is the same under every cluster: the change of units, and the constant columns.
+        gaps = np.isnan(scaled)
+        common = ~gaps @ -np.log(units) if gaps.any() else np.array([-np.log(units).sum()])
+        if self.bends_:
+            common = common + skew.log_jacobians(values, self.bends_)
+        if not varying.all():
+            common = common - np.nansum(scaled[:, ~varying] ** 2 + np.log(2 * np.pi), axis=1) / 2
+        log_p += common[:, None]
+        return log_p
+
+    def guess(self, rows: Array, chances: Array) -> Array:
+        """Average each cluster's centre for a gap, given the rest of its row."""
+        centres, units, varying = self.scaling_
+        values = self._bent(((rows - centres) / units)[:, varying])
+        guesses = np.zeros(rows.shape)
+        for k, chance in enumerate(chances.T, start=1):
+            likely = np.flatnonzero(chance > 1e-9)
+            by_cluster = self._in_users_units(fitted.filled(self.clusters_, k, values[likely]))
+            guesses[likely] += chance[likely, None] * by_cluster
+        return guesses
 
     def draw_rows(self, k: int, size: int, rng: np.random.Generator) -> Array:
-        """A Student variable is a Gaussian over the root of a chi-square."""
-        cluster = self.clusters_.scalars[k]
-        mean = self.clusters_.means[k]
-        chi_squares = rng.chisquare(2 * cluster["power"] - len(mean), (size, 1))
-        white = rng.standard_normal((size, len(mean))) / np.sqrt(cluster["shrink"] * chi_squares)
-        return mean + white @ np.linalg.inv(self.clusters_.whiteners[k].T)
+        return self._in_users_units(fitted.draw_values(self.clusters_, k, size, rng))
 
-    def means_and_covariances(self) -> tuple[Array, Array]:
-        """Return each final cluster's mean centre, and the inverse of its mean precision."""
-        clusters = self.clusters_
-        roots = np.linalg.inv(clusters.whiteners[1:].mT)  # upper triangular, so nothing is pivoted
-        dofs = clusters.dof_0 + clusters.scalars["n"][1:]
-        return clusters.means[1:].copy(), roots.mT @ roots / dofs[:, None, None]
+    def means(self) -> Array:
+        """Return each final cluster's centre, in the user's units."""
+        return self._in_users_units(self.clusters_.means[1:].copy())
+
+    def covariances(self) -> Array:
+        """Return the inverse of each final cluster's mean precision, if no column is bent."""
+        return np.array([self._widened(matrix, 1) for matrix in fitted.covariances(self.clusters_)])
+
+    def base_in_users_units(self) -> NormalInverseWishart:
+        """Return the base of the final clusters, if no column is bent."""
+        base = self.last_base_
+        dof = base.dof + np.sum(~self.scaling_.varying)  # which leaves the others' law as it is
+        mean = np.nan_to_num(self._in_users_units(base.mean[None].copy())[0])
+        return NormalInverseWishart(mean, base.kappa, dof, self._widened(base.scale, dof))
+
+    def _bent(self, values: Array) -> Array:
+        return skew.bent(values, self.bends_) if self.bends_ else values
+
+    def _in_users_units(self, values: Array) -> Array:
+        """Undo the bends and the scaling, and put the constant columns back. `values` is spent."""
+        centres, units, varying = self.scaling_
+        for bend in self.bends_:
+            values[:, bend.column] = bend.undo(values[:, bend.column])
+        if not varying.all():
+            every_column = np.zeros((len(values), len(varying)))
+            every_column[:, varying] = values
+            values = every_column
+        values *= units
+        values += centres
+        return values
+
+    def _widened(self, matrix: Array, for_constants: float) -> Array:
+        """Return a covariance of the sampled columns as one of all, in the user's units."""
+        _, units, varying = self.scaling_
+        whole = for_constants * np.eye(len(units))
+        whole[np.ix_(varying, varying)] = matrix
+        return whole * np.outer(units, units)

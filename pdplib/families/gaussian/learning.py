@@ -1,8 +1,12 @@
 """The prior on the base measure, and a Gibbs step for it.
 
-On scaled columns the base has mean 0 and the scale matrix dof * diag(spreads). kappa and each
-spread are Gamma(SHAPE, RATE) a priori, kappa being kept to a grid, and (dof - D - 1) / D is uniform
-on EXTRA_DOF.
+On scaled columns the base has mean 0 and the scale matrix dof * S, so that S is a cluster's typical
+covariance. A large dof makes all clusters share it, and a small one lets each have its own. In turn
+
+    S ~ Wishart(rho, diag(spreads) / rho).
+
+A large rho holds its correlations near zero, and a small one frees them. dof and rho are uniform
+on grids. Each spread is Gamma(SHAPE, RATE), and so is kappa, but kept to a grid.
 
 References
 ----------
@@ -10,13 +14,14 @@ Görür and Rasmussen (2010), Dirichlet process Gaussian mixture models: choice 
 distribution.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import gammaln
 
 from ...support.compiling import Array
 from ...support.sampling import draw_index
-from ..clusters import EMPTY
-from .base_measure import NormalInverseWishart
+from .base_measure import Base
 from .clusters import GaussianClusters
 
 SHAPE = 0.5
@@ -26,75 +31,94 @@ RATE = 0.5
 # could coincide, and one pass for many.
 SEPARATION = 40
 KAPPA_SHARES = 2 ** -np.arange(0, 60, 1 / 8)
-EXTRA_DOF = 2 ** np.arange(0, 7.1, 1 / 3)  # any higher, and the spreads would barely move
+# Values of (dof - D - 1) / D, and of (rho - D - 1) / D. Any higher, and S would barely move.
+EXTRA_DOF = 2 ** np.arange(0, 7.1, 1 / 3)
+EXTRA_RHO = 2 ** np.arange(-3, 7.1, 1 / 2)
+FIRST_EXTRA_DOF = 8  # over 2 D: a chain's first clusters are alike in shape, but not bound to be
 
 
-def diagonal_base(kappa: float, dof: float, spreads: Array) -> NormalInverseWishart:
-    """Return the base under which a cluster's variances are near `spreads`."""
-    return NormalInverseWishart(np.zeros(len(spreads)), kappa, dof, np.diag(dof * spreads))
+class Parameters(NamedTuple):
+    """A draw of each cluster's centre and covariance."""
+
+    factors: Array  # (cluster, D, D): the precision matrix is factor.T @ factor
+    white_centres: Array  # (cluster, D): factor @ centre
 
 
-def first_base(rows: Array, labels: Array) -> NormalInverseWishart:
-    """Return a base with the variances found within the starting clusters."""
-    n, d = rows.shape
-    sizes = np.bincount(labels)
-    means = np.transpose([np.bincount(labels, column) / sizes for column in rows.T])
-    scatter = np.sum((rows - means[labels]) ** 2, axis=0)
-    spreads = (scatter + 0.01) / (n - len(sizes) + 1)  # positive, even among singletons
+def first_base(residuals: Array, n_clusters: int) -> Base:
+    """Return a base like the starting clusters, given each row less its cluster's mean."""
+    n_rows, n_columns = residuals.shape
+    scatter = residuals.T @ residuals
+    n_free = n_rows - n_clusters + 1
+    spreads = (np.diag(scatter) + 0.01) / n_free  # positive, even among singletons
+    scatter /= np.sqrt(np.outer(spreads, spreads))
+    # Shrink as if D further rows had shown no correlation. That widens the narrow directions, so
+    # then rescale the whole to fit the rows again.
+    correlations = (scatter + n_columns * np.eye(n_columns)) / (n_free + n_columns)
+    sum_of_distances = np.trace(np.linalg.solve(correlations, scatter))
+    spreads *= (sum_of_distances + n_columns) / ((n_free + 1) * n_columns)
     spreads = spreads.clip(max=1)
-    kappa = min(spreads.mean(), d / SEPARATION)
-    return diagonal_base(kappa, 2 * d + 8, spreads)
+    typical = correlations * np.sqrt(np.outer(spreads, spreads))
+    kappa = min(spreads.mean(), n_columns / SEPARATION)
+    dof = 2 * n_columns + FIRST_EXTRA_DOF
+    return Base(np.zeros(n_columns), kappa, dof, dof * typical, spreads=spreads)
 
 
 def next_base(
-    clusters: GaussianClusters, slots: Array, rng: np.random.Generator
-) -> NormalInverseWishart:
-    """Draw dof with the clusters' parameters integrated out; then those; then the rest.
-
-    In the symbols of clusters.py, a cluster's precision is Wishart(nu, inverse(Psi)), and its
-    centre is Normal(m, covariance / kappa).
-    """
+    base: Base, clusters: GaussianClusters, slots: Array, rng: np.random.Generator
+) -> tuple[Base, Parameters]:
+    """Draw dof with the clusters' parameters integrated out; then those; then the rest."""
+    # A cluster's Psi is Psi_0 plus what its rows added, and Psi_0 is proportional to dof. So a dof
+    # larger by the factor 1 + c makes it Psi + c Psi_0. Whitened by W that is I + c share, where
+    # `share` is the base's part of Psi.
+    whiteners = clusters.whiteners[slots]
+    white_roots = whiteners @ np.linalg.cholesky(base.scale)
+    shares = white_roots @ white_roots.mT
     sizes = clusters.scalars["n"][slots]
-    base_roots = 1 / np.diag(clusters.whiteners[EMPTY])
+    dof = _draw_dof(base.dof, sizes, np.linalg.eigvalsh(shares), rng)
+    change = np.linalg.cholesky(np.eye(len(base.mean)) + (dof / base.dof - 1) * shares)
+    parameters = draw_parameters(clusters, slots, np.linalg.solve(change, whiteners), dof, rng)
 
-    # The singular values of W Psi_0^(1/2) are the -1/2 powers of the eigenvalues of Psi, in units
-    # of Psi_0. Each eigenvalue is 1 + scatter, where scatter is all that the rows added to Psi_0.
-    # Psi_0 is proportional to dof, so under another dof it would be dof / present dof + scatter.
-    _, singular_values, axes = np.linalg.svd(clusters.whiteners[slots] * base_roots)
-    scatters = np.maximum(singular_values.clip(min=1e-30) ** -2 - 1, 0)
-    dof = _draw_dof(clusters.dof_0, sizes, scatters, rng)
+    kappa = _draw_kappa(parameters.white_centres, rng)
+    stacked = np.concatenate(parameters.factors)
+    typical, rho = _draw_typical(dof * stacked.T @ stacked, len(slots) * dof, base.spreads, rng)
+    spreads = _draw_spreads(base.spreads, np.diag(typical), rho, rng)
+    return base._replace(kappa=kappa, dof=dof, scale=dof * typical, spreads=spreads), parameters
 
-    # Each cluster's precision matrix is factor @ factor.T.
-    lengths = np.sqrt(dof / clusters.dof_0 + scatters)
-    inverse_roots = (axes.mT / lengths[:, None]) @ axes
-    factors = inverse_roots @ _bartlett(dof + sizes, len(base_roots), rng) / base_roots[:, None]
 
-    # Each cluster's centre, in its own widths.
+def draw_parameters(
+    clusters: GaussianClusters, slots: Array, whiteners: Array, dof: float, rng: np.random.Generator
+) -> Parameters:
+    """A precision is Wishart(nu, inverse(Psi)), and a centre Normal(m, covariance / kappa)."""
+    scalars = clusters.scalars[slots]
     means = clusters.means[slots]
-    noise = rng.standard_normal(means.shape) / np.sqrt(clusters.kappa_0 + sizes)[:, None]
-    white_centres = (means[:, None] @ factors)[:, 0] + noise
-
-    kappa = _draw_kappa(white_centres, rng)
-    spreads = _draw_spreads(dof, factors, rng)
-    return diagonal_base(kappa, dof, spreads)
+    factors = _bartlett(dof + scalars["n"], means.shape[1], rng).mT @ whiteners
+    kappas = clusters.kappa_0 + scalars["weight_sum"]
+    noise = rng.standard_normal(means.shape) / np.sqrt(kappas)[:, None]
+    return Parameters(factors, (factors @ means[..., None])[..., 0] + noise)
 
 
-def _draw_dof(present: float, sizes: Array, scatters: Array, rng: np.random.Generator) -> float:
-    """Weigh each value on the grid by the clusters' marginal likelihood."""
-    d = scatters.shape[1]
-    grid = d + 1 + d * EXTRA_DOF
+def _draw_dof(present: float, sizes: Array, shares: Array, rng: np.random.Generator) -> float:
+    """Weigh each value by the clusters' marginal likelihood. `shares` are the eigenvalues."""
+    n_columns = shares.shape[1]
+    shares = shares.clip(1e-300, 1)
+    grid = n_columns + 1 + n_columns * EXTRA_DOF
     before = grid[:, None, None]  # the axes are (grid, cluster, column)
     after = before + sizes[:, None]
-    log_gammas = gammaln((after - np.arange(d)) / 2) - gammaln((before - np.arange(d)) / 2)
-    log_dets = before * np.log(before / present) - after * np.log(before / present + scatters)
-    log_p = np.sum(log_gammas + log_dets / 2, axis=(1, 2))
-    return grid[draw_index(log_p, rng)]
+    ratio = before / present
+    log_gammas = _log_gamma_terms(after, n_columns) - _log_gamma_terms(before, n_columns)
+    log_dets = before * np.log(ratio * shares) - after * np.log1p((ratio - 1) * shares)
+    return grid[draw_index(np.sum(log_gammas + log_dets / 2, axis=(1, 2)), rng)]
 
 
-def _bartlett(dofs: Array, d: int, rng: np.random.Generator) -> Array:
+def _log_gamma_terms(dofs: Array, n_columns: int) -> Array:
+    """Summed along the last axis, these are a Wishart's log normaliser, but for a constant."""
+    return gammaln((dofs - np.arange(n_columns)) / 2)
+
+
+def _bartlett(dofs: Array, n_columns: int, rng: np.random.Generator) -> Array:
     """Return a triangular A for each dof, such that A A' is Wishart(dof, I)."""
-    factors = np.tril(rng.standard_normal((len(dofs), d, d)), -1)
-    diagonal = np.arange(d)
+    factors = np.tril(rng.standard_normal((len(dofs), n_columns, n_columns)), -1)
+    diagonal = np.arange(n_columns)
     factors[:, diagonal, diagonal] = np.sqrt(rng.chisquare(dofs[:, None] - diagonal))
     return factors
 
@@ -110,9 +134,33 @@ def _draw_kappa(white_centres: Array, rng: np.random.Generator) -> float:
     return grid[draw_index(shape * np.log(grid) - rate * grid, rng)]
 
 
-def _draw_spreads(dof: float, factors: Array, rng: np.random.Generator) -> Array:
-    """The gamma prior is conjugate to the Wishart law of the precisions."""
-    summed_precisions = np.sum(factors**2, axis=(0, 2))
-    shape = SHAPE + len(factors) * dof / 2
-    rates = RATE + dof * summed_precisions / 2
-    return rng.gamma(shape, size=len(rates)) / rates
+def _draw_typical(
+    evidence: Array, total_dof: float, spreads: Array, rng: np.random.Generator
+) -> tuple[Array, float]:
+    """Draw rho with S integrated out, and then S.
+
+    The precisions give S the likelihood det(S)^(total_dof / 2) exp(-trace(evidence S) / 2). In
+    units of the spreads, its law is then Wishart(rho + total_dof, inverse(rho I + evidence)).
+    """
+    n_columns = len(spreads)
+    units = np.sqrt(np.outer(spreads, spreads))
+    strengths, axes = np.linalg.eigh(evidence * units)
+    strengths = strengths.clip(min=0)
+    grid = n_columns + 1 + n_columns * EXTRA_RHO
+    before = grid[:, None]
+    after = before + total_dof
+    log_gammas = _log_gamma_terms(after, n_columns) - _log_gamma_terms(before, n_columns)
+    log_dets = before * np.log(before) - after * np.log(before + strengths)
+    rho = grid[draw_index(np.sum(log_gammas + log_dets / 2, axis=1), rng)]
+
+    root = (
+        axes / np.sqrt(rho + strengths) @ _bartlett(np.array([rho + total_dof]), n_columns, rng)[0]
+    )
+    return root @ root.T * units, rho
+
+
+def _draw_spreads(present: Array, variances: Array, rho: float, rng: np.random.Generator) -> Array:
+    """Propose from the inverse gamma that is all of the law but exp(-RATE spread), and correct."""
+    proposed = rho * variances / 2 / rng.standard_gamma(rho / 2 - SHAPE, len(present))
+    accepted = rng.standard_exponential(len(present)) > RATE * (proposed - present)
+    return np.where(accepted, proposed, present)

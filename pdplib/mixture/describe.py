@@ -1,0 +1,53 @@
+"""Each cluster's typical value and spread, in each column."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..families.numbers import as_numbers
+from ..support.compiling import Array
+
+
+class Description:
+    """What `summary` shows. It keeps no row of the data.
+
+    Attributes
+    ----------
+    typical, spread : dicts
+        An array over the clusters, for each column's position.
+    """
+
+    def __init__(self, frame: pd.DataFrame, is_number: list[bool], labels: Array) -> None:
+        self.names = frame.columns
+        self.sizes = np.bincount(labels)
+        self.typical: dict[Any, Array] = {}
+        self.spread: dict[Any, Array] = {}
+        numeric = np.flatnonzero(is_number)
+        if len(numeric) > 0:
+            numbers = as_numbers(frame if all(is_number) else frame.iloc[:, numeric])
+            by_cluster = pd.DataFrame(numbers, copy=False).groupby(labels)
+            self.typical.update(zip(numeric, by_cluster.median().to_numpy().T, strict=True))
+            self.spread.update(zip(numeric, by_cluster.std().to_numpy().T, strict=True))
+        for j in np.flatnonzero(np.logical_not(is_number)):
+            self.typical[j], self.spread[j] = _commonest(frame.iloc[:, j], labels)
+
+    def table(self) -> pd.DataFrame:
+        """Return a row for each cluster, and the columns ("size", "") and (name, statistic)."""
+        columns = {("size", ""): self.sizes}
+        for j, name in enumerate(self.names):
+            columns[name, "typical"] = self.typical[j]
+            columns[name, "spread"] = self.spread[j]
+        return pd.DataFrame(columns).rename_axis("cluster")
+
+
+def _commonest(column: pd.Series, labels: Array) -> tuple[Array, Array]:
+    """Return each cluster's commonest value, and the share of its values that differ from that."""
+    codes, values = pd.factorize(column)
+    seen = pd.DataFrame({"label": labels, "code": codes})[codes >= 0]
+    counts = seen.value_counts().reset_index()  # the largest first
+    top = counts.drop_duplicates("label").set_index("label")
+    share_of_others = 1 - top["count"] / counts.groupby("label")["count"].sum()
+    commonest = pd.Series(values[top.code], top.index)
+    clusters = range(labels.max() + 1)  # one may have nothing but gaps
+    return commonest.reindex(clusters).to_numpy(), share_of_others.reindex(clusters).to_numpy()

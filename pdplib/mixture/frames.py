@@ -1,0 +1,50 @@
+"""Tables as users hold them: DataFrames, arrays, masked arrays and lists."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array
+
+from ..families.numbers import column_as_numbers
+from ..support.compiling import Array
+
+
+def as_table(X: Any) -> pd.DataFrame | Array:
+    """Return a DataFrame or a plain array, with rows and columns. A masked cell becomes a gap."""
+    if isinstance(X, np.ma.MaskedArray) and X.ndim == 2:
+        X = pd.DataFrame(X)
+    if isinstance(X, list | tuple):
+        X = np.array(X, dtype=object)  # or NumPy would turn numbers beside text into text
+    if not isinstance(X, pd.DataFrame):
+        return check_array(X, dtype=None, ensure_all_finite=False)
+    if X.empty:
+        raise ValueError(f"X must have a row and a column, got shape {X.shape}.")
+    return X
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """Return `as_table` as a DataFrame."""
+    table = as_table(X)
+    return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).infer_objects()
+
+
+def filled(column: pd.Series, rows: Array, guesses: pd.Series) -> pd.Series:
+    """Fill a column's gaps from guesses at some rows. It keeps its dtype if it can."""
+    is_gap = column.isna().to_numpy()[rows] & guesses.notna().to_numpy()
+    if not is_gap.any():
+        return column
+    values = guesses[is_gap]
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.cat.add_categories(
+            pd.Index(values.unique()).difference(column.cat.categories)
+        )
+    elif column.dtype.kind in "iu":
+        values = pd.Series(column_as_numbers(values).round())
+    elif column.dtype.kind == "f" and values.dtype.kind in "iuf":
+        values = values.astype(column.dtype)
+    elif values.dtype != column.dtype:
+        column = column.astype(object)
+    column = column.copy()
+    column.iloc[rows[is_gap]] = values.to_numpy()
+    return column.infer_objects()
