@@ -11,12 +11,18 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from pandas.api.types import is_integer, is_list_like
 
+from .families.numbers import column_as_numbers
 from .mixture.base import BaseMixture
+from .mixture.frames import as_frame
 from .mixture.gaussian import InfiniteGaussianMixture
+from .support.compiling import Array
 
 # Okabe and Ito's colours, with two of Tol's, which colour-blind readers can tell apart.
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999933", "#882255"]
@@ -34,6 +40,14 @@ _R_COLOURS = {
     4: _WINE,
 }
 MOST_MATRIX_POINTS = 500  # about a pixel each
+MOST_TICKS = 25  # past this, only some of an axis's categories are named
+JITTER = 0.3  # of the distance between categories, each way
+_LEGEND_AT_THE_SIDE: dict[str, Any] = {
+    "loc": "upper left",
+    "bbox_to_anchor": (1, 1),
+    "borderaxespad": 0,
+    "handletextpad": 0,
+}
 
 
 def use_style() -> None:
@@ -57,27 +71,103 @@ def r_colour(r: float) -> str:
 
 
 def plot_clusters(
-    model: InfiniteGaussianMixture, X: Any, columns: tuple = (0, 1), ax: Axes | None = None
+    model: BaseMixture, X: Any, columns: Iterable | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Scatter two columns of X, given by name or position, with ellipses at two sd."""
+    """Scatter two columns of a table, with each row in the colour of its predicted cluster.
+
+    Categories are jittered, and a row with a gap in either column is skipped. Two to eight clusters
+    get a legend. An `InfiniteGaussianMixture` also gets an ellipse at two sd for each cluster.
+
+    Parameters
+    ----------
+    model : a fitted mixture
+    X : DataFrame or array
+        With all the columns that the model was fitted on.
+    columns : pair of names or of positions, optional
+        By default the first two that the model uses, numeric ones first.
+    ax : Axes, optional
+    """
+    labels = model.predict(X)
+    frame = as_frame(X)
+    kinds = list(getattr(model, "families_", ["numeric"] * frame.shape[1]))
+    is_number = [_is_number(kind, dtype) for kind, dtype in zip(kinds, frame.dtypes, strict=True)]
+    pair = _default_pair(kinds, is_number) if columns is None else _find_pair(frame, columns)
+    is_shown = frame.iloc[:, pair].notna().all(axis=1).to_numpy()
+
     ax = ax or plt.gca()
-    frame = pd.DataFrame(X)
-    pair = [frame.columns.get_loc(c) if isinstance(c, str) else c for c in columns]
-    if len(pair) != 2 or max(pair) >= frame.shape[1]:
-        raise ValueError(f"columns must be two of X's {frame.shape[1]} columns, got {columns}.")
-    across, up = pair
+    rng = np.random.default_rng(0)  # so that a figure is the same each time
+    places = []
+    for axis, j in zip((ax.xaxis, ax.yaxis), pair, strict=True):
+        column = frame.iloc[is_shown, j]
+        axis.set_label_text(str(frame.columns[j]), parse_math=False)
+        if is_number[j]:
+            places.append(column_as_numbers(column))
+        elif column.dtype.kind == "M":
+            places.append(column)
+        else:
+            places.append(_place_categories(column, axis, rng))
 
     colours = np.array(sns.color_palette(PALETTE, model.n_clusters_))
-    ax.scatter(frame.iloc[:, across], frame.iloc[:, up], 10, colours[model.predict(X)], lw=0)
+    ax.scatter(places[0], places[1], 10, colours[labels[is_shown]], lw=0)
+    if isinstance(model, InfiniteGaussianMixture):
+        _draw_ellipses(model, pair, colours, ax)
+    if 1 < len(colours) <= len(PALETTE):  # with more, colours repeat
+        dots = [Line2D([], [], color=colour, marker="o", ms=4, ls="") for colour in colours]
+        names = map(str, range(len(colours)))
+        ax.legend(dots, names, title="cluster", **_LEGEND_AT_THE_SIDE)
+    return ax
+
+
+def _is_number(kind: str, dtype: Any) -> bool:
+    """An ignored column, or one with a family of the user's, is judged by its dtype."""
+    if kind in ("numeric", "Gaussian"):
+        return True
+    return kind not in ("categorical", "Categorical") and dtype.kind in "iuf"
+
+
+def _default_pair(kinds: list[str], is_number: list[bool]) -> list[int]:
+    used = [j for j, kind in enumerate(kinds) if kind != "ignored"]
+    if len(used) < 2:
+        raise ValueError("The model uses only one column, so columns must name the two to show.")
+    return sorted(used, key=lambda j: not is_number[j])[:2]
+
+
+def _find_pair(frame: pd.DataFrame, columns: Any) -> list[int]:
+    """Return two positions. An integer is a position, unless both of the pair are names."""
+    names = list(frame.columns)
+    keys = list(columns) if is_list_like(columns, allow_sets=False) else [columns]
+    if len(keys) != 2:
+        raise ValueError(f"columns must be a pair of names or of positions, got {columns!r}.")
+    are_names = all(key in names for key in keys)
+    pair = []
+    for key in keys:
+        if not are_names and is_integer(key) and -len(names) <= key < len(names):
+            pair.append(key)
+        elif key in names:
+            pair.append(names.index(key))
+        else:
+            raise ValueError(f"columns holds {key!r}, which is no name or position in {names}.")
+    return pair
+
+
+def _place_categories(column: pd.Series, axis: Axis, rng: np.random.Generator) -> Array:
+    """Name the categories along the axis, in their order, and return a place for each value."""
+    codes, categories = pd.factorize(column, sort=True)
+    stride = len(categories) // MOST_TICKS + 1
+    ticks = range(0, len(categories), stride)
+    axis.set_ticks(ticks, [str(categories[tick]) for tick in ticks], parse_math=False)
+    return codes + rng.uniform(-JITTER, JITTER, len(codes))
+
+
+def _draw_ellipses(
+    model: InfiniteGaussianMixture, pair: list[int], colours: Array, ax: Axes
+) -> None:
     angles = np.linspace(0, 2 * np.pi, 100)
     circle = np.array([np.cos(angles), np.sin(angles)])
     for mean, covariance, colour in zip(model.means_, model.covariances_, colours, strict=True):
         variances, axes = np.linalg.eigh(covariance[np.ix_(pair, pair)])
         outline = mean[pair, None] + 2 * axes * np.sqrt(variances.clip(0)) @ circle
         ax.plot(*outline, color=colour, linewidth=1)
-    ax.set_xlabel(str(frame.columns[across]), parse_math=False)
-    ax.set_ylabel(str(frame.columns[up]), parse_math=False)
-    return ax
 
 
 def plot_trace(model: BaseMixture, column: str = "log_joint", ax: Axes | None = None) -> Axes:
