@@ -29,6 +29,7 @@ parts:
       - file: chapters/performance
   - caption: Reference
     chapters:
+      - file: chapters/model
       - file: chapters/notation
       - file: chapters/contributing
       - file: chapters/bibliography
