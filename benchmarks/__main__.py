@@ -9,14 +9,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from . import clustering, families, running, text, tools, vectors
+from . import clustering, families, real_tables, running, text, tools, vectors
 
 JOBS = [
     tools.priors,
     tools.summaries,
     clustering.protocol,
-    clustering.quality,
+    real_tables.quality,
+    real_tables.mixed,
+    real_tables.imputation,
     clustering.scale,
+    clustering.mixed_scale,
     clustering.prediction,
     families.families,
     text.topics,

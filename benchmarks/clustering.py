@@ -1,4 +1,4 @@
-"""The Gaussian mixture: the paper's protocol, default fits, and predictions."""
+"""The mixture on simulated data: the paper's protocol, large tables, and predictions."""
 
 from functools import partial
 
@@ -11,33 +11,36 @@ from sklearn.metrics import adjusted_mutual_info_score as ami
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
 
-from pdplib import InfiniteGaussianMixture, paper
-from tests.helpers import SHARED
+from pdplib import InfiniteGaussianMixture, InfiniteMixture, paper
 from tests.reference import plain_gibbs
 
 from .measure import measure, timed_row
 
 PEER_SWEEPS = 2
 DPMM_SWEEPS = 3
-N_SEEDS = 3
 
 
-def ours(X, seed=0):
-    return InfiniteGaussianMixture(random_state=seed, progress=False).fit_predict(X)
-
-
-def bic_search(X, seed):
-    fits = (GaussianMixture(k, random_state=seed).fit(X) for k in range(1, 41))
-    return min(fits, key=lambda fit: fit.bic(X)).predict(X)
-
-
-def variational(X, seed):
-    k = min(50, len(X) // 10)
-    return BayesianGaussianMixture(n_components=k, max_iter=500, random_state=seed).fit_predict(X)
+def ours(X, seed=0, estimator=InfiniteMixture):
+    return estimator(random_state=seed, progress=False).fit_predict(X)
 
 
 def compile_kernels():
+    """Fit each product of families, with gaps and without."""
+    table, _ = mixed_table(300)
+    for frame in table, table.dropna(), table[["x0", "x1"]], table[["c0", "c1"]]:
+        InfiniteMixture(progress=False).fit(frame).impute(frame)
     ours(paper.load("iris")[0])
+
+
+def mixed_table(n):
+    """Five groups in four numeric columns and four of categories. A tenth of the cells are gaps."""
+    rng = np.random.default_rng(0)
+    groups = rng.integers(5, size=n)
+    numbers = rng.normal(size=(n, 4)) + 5 * np.eye(5, 4)[groups]
+    codes = np.where(rng.random((n, 4)) < 0.7, groups[:, None], rng.integers(5, size=(n, 4)))
+    words = pd.DataFrame(np.array(list("abcde"))[codes]).add_prefix("c").astype("category")
+    table = pd.DataFrame(numbers).add_prefix("x").join(words)
+    return table.mask(rng.random(table.shape) < 0.1), groups
 
 
 def update_costs(name, r):
@@ -77,32 +80,6 @@ def protocol():
         }
 
 
-def quality():
-    """A row for each set, after the means over all sets and over each half."""
-    if not SHARED.is_dir():
-        print("Skipped: ../shared/data is absent.")
-        return []
-    compile_kernels()
-    paths = sorted(SHARED.glob("clustering/*.csv"))
-    table = pd.DataFrame(quality_row(path, number) for number, path in enumerate(paths))
-    means = []
-    for half, part in [("both", table), *table.groupby("half")]:
-        means.append({"data": "mean", "half": half, **part.mean(numeric_only=True)})
-    return pd.concat([pd.DataFrame(means), table])
-
-
-def quality_row(path, number):
-    table = pd.read_csv(path)
-    X = table.iloc[:, :-1].to_numpy(float)
-    score = partial(ami, table.iloc[:, -1])
-    row = {"data": path.stem, "half": "held out" if number % 2 else "tuning"}
-    for name, method in {"ours": ours, "BIC": bic_search, "variational": variational}.items():
-        runs = pd.DataFrame(measure(partial(method, X, seed), score) for seed in range(N_SEEDS))
-        row[f"{name} AMI"] = runs.summary.mean()
-        row[f"{name} seconds"] = runs.seconds.mean()
-    return row
-
-
 def scale():
     """Unit Gaussians. In 2-D the centres lie on a 5 x 2 grid, 4 apart, so neighbours overlap."""
     compile_kernels()
@@ -113,6 +90,7 @@ def scale():
     yield scale_row(10**6, grid)
     yield scale_row(10**5, 3 * scattered((10, 10)))
     yield scale_row(2000, scattered((5, 300)))
+    yield scale_row(2000, scattered((5, 1000)))
     yield scale_row(20_000, 30 * scattered((300, 5)))
 
 
@@ -120,6 +98,7 @@ def scale_row(n, centres):
     X, y = make_blobs(n, centers=centres, random_state=2)
     fit = measure(partial(ours, X), lambda labels: (len(set(labels)), ami(y, labels)))
     n_clusters, score = fit.summary
+    gaussian = measure(partial(ours, X, estimator=InfiniteGaussianMixture))
     rival = BayesianGaussianMixture(n_components=2 * len(centres), random_state=0)
     peer = measure(partial(rival.fit_predict, X), partial(ami, y))
     return {
@@ -132,7 +111,22 @@ def scale_row(n, centres):
         "peer AMI": peer.summary,
         "peer seconds": peer.seconds,
         "ratio": peer.seconds / fit.seconds,
+        "Gaussian ratio": peer.seconds / gaussian.seconds,
     }
+
+
+def mixed_scale():
+    compile_kernels()
+    for n in 10**4, 10**5, 10**6:
+        table, groups = mixed_table(n)
+        fit = measure(partial(ours, table), np.array)
+        yield {
+            "rows": f"{n:,}",
+            "K": fit.summary.max() + 1,
+            "AMI": ami(groups, fit.summary),
+            "seconds": fit.seconds,
+            "MB": fit.megabytes,
+        }
 
 
 def prediction():

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammaln, softmax
 
 from pdplib import InfiniteMixture, PoweredDirichletProcess
 from tests.examples import Poisson
@@ -60,6 +61,29 @@ def python_gibbs(counts, labels, n_sweeps):
             seats[i].change(row, 1)
 
 
+def numpy_gibbs(counts, labels, n_sweeps):
+    """The same loop as most readers would write it, vectorised over the clusters."""
+    rng = np.random.default_rng(0)
+    labels = labels.copy()
+    sizes = np.bincount(labels, minlength=len(labels) + 1)
+    totals = np.zeros((len(sizes), counts.shape[1]))
+    np.add.at(totals, labels, counts)
+    for _ in range(n_sweeps):
+        for i, row in enumerate(counts):
+            sizes[labels[i]] -= 1
+            totals[labels[i]] -= row
+            choices = np.append(np.flatnonzero(sizes), sizes.argmin())  # the last is empty
+            shapes = FAMILY.a + totals[choices]
+            rates = FAMILY.b + sizes[choices, None]
+            after = gammaln(shapes + row) - (shapes + row) * np.log(rates + 1)
+            before = gammaln(shapes) - shapes * np.log(rates)
+            weights = np.append(sizes[choices[:-1]] ** PRIOR.r, PRIOR.alpha)
+            log_p = np.log(weights) + np.sum(after - before, axis=1)
+            labels[i] = rng.choice(choices, p=softmax(log_p))
+            sizes[labels[i]] += 1
+            totals[labels[i]] += row
+
+
 def families():
     """Nanoseconds for a row update. The loop continues from our last state."""
     rng = np.random.default_rng(0)
@@ -72,13 +96,9 @@ def families():
 
         model.set_params(n_sweeps=OUR_VISITS // n_rows)
         fit = measure(partial(model.fit_predict, pd.DataFrame(counts)), np.array)
-        loop = measure(partial(python_gibbs, counts, fit.summary, PEER_VISITS // n_rows))
         ours = fit.seconds / OUR_VISITS * 1e9
-        theirs = loop.seconds / PEER_VISITS * 1e9
-        yield {
-            "counts": f"{n_rows:,} x {n_columns}",
-            "K": fit.summary.max() + 1,
-            "ns": ours,
-            "Python ns": theirs,
-            "ratio": theirs / ours,
-        }
+        row = {"counts": f"{n_rows:,} x {n_columns}", "K": fit.summary.max() + 1, "ns": ours}
+        for name, sampler in {"Python": python_gibbs, "NumPy": numpy_gibbs}.items():
+            loop = measure(partial(sampler, counts, fit.summary, PEER_VISITS // n_rows))
+            row[f"ratio to {name}"] = loop.seconds / PEER_VISITS * 1e9 / ours
+        yield row

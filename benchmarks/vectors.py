@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from pdplib import NormalInverseWishart
+from pdplib.families.gaussian.base_measure import Base
 from pdplib.families.gaussian.clusters import gaussian_clusters, new_block
 from pdplib.support.compiling import kernel
 from pdplib.support.lanes import LANES, store, zeros
@@ -99,8 +99,8 @@ def row(job, n_items, by_lanes, by_loops):
 def lanes():
     rng = np.random.default_rng(0)
     for d in 2, 13, 30:
-        base = NormalInverseWishart(np.zeros(d), 1, d + 2, np.eye(d) + 0.5)
-        clusters = gaussian_clusters(base, np.zeros((1, d)), n_slots=8, largest=1)
+        base = Base(np.zeros(d), 1.0, d + 2.0, np.eye(d) + 0.5)
+        clusters = gaussian_clusters(base, np.zeros((1, d)), n_slots=8)
         arguments = (clusters, new_block(clusters), zeros(2))
         by_lanes = partial(distances_by_lanes, *arguments)
         by_loops = partial(distances_by_loops, *arguments)

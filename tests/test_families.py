@@ -9,17 +9,18 @@ import pytest
 from scipy import special, stats
 from scipy.special import betaln
 
-from pdplib import Categorical, Family, InfiniteMixture
+from pdplib import Categorical, ChineseRestaurantProcess, Family, InfiniteMixture
 
 from .examples import GROUPS, Poisson
 from .helpers import class_name
 
 RATES = np.array([1, 30, 200])
 COUNTS = pd.DataFrame({"visits": np.random.default_rng(0).poisson(RATES[GROUPS])})
+PRIOR = ChineseRestaurantProcess(0.1)
 
 
 def fit(frame, families):
-    return InfiniteMixture(families=families, n_chains=2, random_state=0).fit(frame)
+    return InfiniteMixture(PRIOR, families, n_chains=2, random_state=0).fit(frame)
 
 
 def log_gamma_integral(shape, rate):
@@ -127,7 +128,7 @@ class Spread(Family):
 def test_a_huge_value_leaves_no_trace_in_the_cluster_that_it_leaves():
     values = np.append(np.random.default_rng(0).normal(size=20), 1e12)
     options = {"init": 1, "n_chains": 1, "n_sweeps": 1, "split_merge": False, "random_state": 0}
-    model = InfiniteMixture(families={0: Spread()}, **options).fit(values[:, None])
+    model = InfiniteMixture(PRIOR, {0: Spread()}, **options).fit(values[:, None])
     assert list(np.bincount(model.labels_)) == [20, 1]
     family = Spread()
     parts = [family.log_marginal(20, [np.sum(values[:20] ** 2)]), family.log_marginal(1, [1e24])]

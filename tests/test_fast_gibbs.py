@@ -6,7 +6,7 @@ from scipy import stats
 
 from pdplib import Gaussian, NormalInverseWishart, PitmanYorProcess, PoweredDirichletProcess, paper
 from pdplib.families.clusters import EMPTY, refill
-from pdplib.families.gaussian.clusters import log_predictives
+from pdplib.families.gaussian.fitted import log_densities
 from pdplib.mcmc.fast_gibbs import FastGibbs
 from pdplib.mcmc.gibbs import Gibbs
 from pdplib.partitions.labels import relabel
@@ -57,7 +57,7 @@ def test_densities_match_scipy_after_thousands_of_sweeps(dataset):
     chain = paper_chain(dataset, PoweredDirichletProcess(1, 0))
     FastGibbs(3000).step(chain)  # with no refill, so that any drift shows
     points, _ = paper.load(dataset)
-    found = log_predictives(chain.state.clusters)
+    found = log_densities(chain.state.clusters, points)
     for k in chain.partition.choices():
         centre, shape, df = ref.student(points[chain.partition.labels == k], chain.bases[0])
         unit = np.sqrt(np.diag(shape))  # SciPy takes so ill-scaled a matrix for singular
@@ -70,10 +70,10 @@ def test_refilling_some_clusters_leaves_the_others():
     base = NormalInverseWishart(np.zeros(2), 0.1, 4, np.eye(2))
     chain = make_chain(PoweredDirichletProcess(), [(Gaussian(base), BLOBS)], GROUPS)
     clusters = chain.state.clusters
-    before = log_predictives(clusters)
+    before = log_densities(clusters, BLOBS)
     refill(clusters, chain.partition.labels, 1, left_out=0)
     refill(clusters, chain.partition.labels, 3, left_out=-1)
-    after = log_predictives(clusters)
+    after = log_densities(clusters, BLOBS)
     np.testing.assert_allclose(after[:, [EMPTY, 2, 3]], before[:, [EMPTY, 2, 3]])
     without_first = stats.multivariate_t(*ref.student(BLOBS[1:50], base))
     np.testing.assert_allclose(after[:, 1], without_first.logpdf(BLOBS))

@@ -17,6 +17,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from pdplib import (
     InfiniteGaussianMixture,
+    InfiniteMixture,
     MixtureOfFiniteMixtures,
     NormalInverseWishart,
     PoweredDirichletProcess,
@@ -46,9 +47,10 @@ AS_USERS_HOLD_THEM = {
 }
 
 
-def test_scikit_learn_checks():
+@pytest.mark.parametrize("estimator", [InfiniteMixture, InfiniteGaussianMixture])
+def test_scikit_learn_checks(estimator):
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        check_estimator(InfiniteGaussianMixture(n_sweeps=20, n_chains=2), on_skip=None)
+        check_estimator(estimator(n_sweeps=20, n_chains=2), on_skip=None)
 
 
 @pytest.mark.parametrize("form", AS_USERS_HOLD_THEM)
@@ -148,8 +150,9 @@ def test_predictions_follow_the_stated_density():
     )
     np.testing.assert_allclose(model.predict_proba(BLOBS), joint / joint.sum(axis=1, keepdims=True))
     np.testing.assert_array_equal(model.predict(BLOBS), joint.argmax(axis=1))
-    new = 0.1 * stats.multivariate_t(*ref.student(X[:0], base)).pdf(BLOBS)
-    density = (joint.sum(axis=1) + new) / (len(X) + 0.1)
+    alpha = 1 / len(X)
+    new = alpha * stats.multivariate_t(*ref.student(X[:0], base)).pdf(BLOBS)
+    density = (joint.sum(axis=1) + new) / (len(X) + alpha)
     np.testing.assert_allclose(model.score_samples(BLOBS), np.log(density))
 
 
@@ -226,7 +229,8 @@ def test_scikit_learn_tools():
 def test_set_params_reaches_the_default_prior():
     model = InfiniteGaussianMixture(random_state=0).set_params(prior__alpha=1)
     assert model.fit(BLOBS).new_cluster_weight_ == pytest.approx(1 / 151)
-    assert fit(BLOBS).new_cluster_weight_ == pytest.approx(0.1 / 150.1)
+    assert fit(BLOBS).new_cluster_weight_ == pytest.approx(1 / (1 + 150**2))
+    assert fit(BLOBS[:5]).new_cluster_weight_ == pytest.approx(0.1 / 5.1)
     with pytest.raises(ValueError, match="base__kappa cannot be set, because base is None"):
         model.set_params(base__kappa=1)
 
@@ -243,10 +247,9 @@ print(model.fit(sklearn.datasets.load_iris().data).trace_.log_joint.tolist())
 @pytest.mark.parametrize(
     ("X", "message"),
     [
-        ([[1, np.nan]], "NaN"),
-        ([[1, np.inf]], "infinity"),
+        ([[1, np.inf]], "Column 1 holds inf"),
         (np.empty((0, 2)), "0 sample"),
-        (pd.DataFrame({"a": [1, 2], "b": ["x", "y"]}), "string"),
+        (pd.DataFrame({"a": [1, 2], "b": ["x", "y"]}), "Column 'b' should be numbers"),
         ([1, 2, 3], "1D array"),
         (np.zeros((5, 1001)), "limit of 1,000"),
         ([[0], [1e300]], "limit of 1e100"),

@@ -13,7 +13,7 @@ chain.py           the Python object that owns a state, and what a move is
 gibbs.py           a move: reseat each row in turn
 split_merge.py     a move: cut a cluster in two, or join two (with merging.py)
 redraw_base.py     a move: redraw the families' base measures
-redraw_hidden.py   a move: redraw the rows' gaps and weights
+redraw_hidden.py   a move: redraw the rows' gaps
 sampler.py         which moves are made when
 run.py             how long the chains are, and what they keep
 diagnostics.py     whether the chains agree

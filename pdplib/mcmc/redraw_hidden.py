@@ -1,7 +1,7 @@
-"""A move that keeps the partition, and redraws what is hidden of each row.
+"""A move that keeps the partition, and redraws the gaps of each row.
 
 The sweep does this as it goes. This move is for the end of a fit, to suit the hidden values to a
-summary partition in which no chain need ever have been.
+summary partition in which no chain need ever have been. The weights are left to `RedrawBase`.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from .state import State
 
 
 class RedrawHidden(Move):
-    """Draw each row's hidden values given its cluster's other rows."""
+    """Draw each row's gaps given its cluster's other rows."""
 
     name = "hidden"
 

@@ -31,7 +31,7 @@ from .copies import Copies
 from .describe import Description
 from .frames import as_frame, filled
 
-DEFAULT_ALPHA = 0.1
+MOST_DEFAULT_ALPHA = 0.1
 MOST_DISAGREEMENT = 0.25  # nats: about a third of what cutting every cluster in half would cost
 ROWS_PER_BATCH = 4096  # in prediction, so that an array (row, cluster) stays in the cache
 MOST_SAMPLED_CELLS = 2 * 10**8
@@ -97,7 +97,7 @@ class BaseMixture(ClusterMixin, BaseEstimator, ABC):
         """Set arguments, as in scikit-learn. ``prior__alpha`` reaches the default prior too."""
         reaches_into_prior = any(name.startswith("prior__") for name in params)
         if reaches_into_prior and params.get("prior", self.prior) is None:
-            params["prior"] = ChineseRestaurantProcess(DEFAULT_ALPHA)
+            params["prior"] = ChineseRestaurantProcess(MOST_DEFAULT_ALPHA)
         for name in params:
             outer, _, inner = name.partition("__")
             if inner and params.get(outer, getattr(self, outer, True)) is None:
@@ -165,12 +165,12 @@ class BaseMixture(ClusterMixin, BaseEstimator, ABC):
 
     def _fit(self, X: Any) -> int:
         """Fit in place, and return the number of sweeps that each chain made."""
-        prior = ChineseRestaurantProcess(DEFAULT_ALPHA) if self.prior is None else self.prior
-        if not isinstance(prior, PartitionPrior):
-            raise ValueError(f"prior must be a PartitionPrior, got {prior!r}.")
+        if not isinstance(self.prior, PartitionPrior | None):
+            raise ValueError(f"prior must be a PartitionPrior, got {self.prior!r}.")
         rng = as_generator(self.random_state)
         reading = self._read_first(X)
         kept, source = reading.copies
+        prior = default_prior(len(kept)) if self.prior is None else self.prior
         rows = []
         for family, variables in zip(reading.families, reading.variables, strict=True):
             rows.append(family.prepare(variables.take(kept, axis=0), rng))
@@ -266,6 +266,14 @@ class BaseMixture(ClusterMixin, BaseEstimator, ABC):
             parts = [family.draw_rows(places[k], sizes[k], rng) for k in np.flatnonzero(sizes)]
             values.append(np.concatenate(parts))
         return values, np.repeat(np.arange(len(sizes)), sizes)
+
+
+def default_prior(n_rows: int) -> ChineseRestaurantProcess:
+    """Return the restaurant with alpha = 1 / N, or 0.1 if that is less.
+
+    With alpha fixed, more rows would bring more spare clusters even from a single Gaussian.
+    """
+    return ChineseRestaurantProcess(min(1 / n_rows, MOST_DEFAULT_ALPHA))
 
 
 def _summarise(draws: Array, prior: PartitionPrior) -> tuple[Array, Array]:

@@ -29,6 +29,13 @@ def as_frame(X: Any) -> pd.DataFrame:
     return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).infer_objects()
 
 
+def as_integers(values: pd.Series, dtype: Any) -> pd.Series:
+    """Return the nearest whole numbers that this dtype can hold."""
+    limits = np.iinfo(dtype.type)
+    most = np.nextafter(float(limits.max), 0)  # as a float, the limit itself may round up
+    return pd.Series(column_as_numbers(values).clip(limits.min, most).round()).astype(dtype)
+
+
 def filled(column: pd.Series, rows: Array, guesses: pd.Series) -> pd.Series:
     """Fill a column's gaps from guesses at some rows. It keeps its dtype if it can."""
     is_gap = column.isna().to_numpy()[rows] & guesses.notna().to_numpy()
@@ -40,7 +47,7 @@ def filled(column: pd.Series, rows: Array, guesses: pd.Series) -> pd.Series:
             pd.Index(values.unique()).difference(column.cat.categories)
         )
     elif column.dtype.kind in "iu":
-        values = pd.Series(column_as_numbers(values).round())
+        values = as_integers(values, column.dtype)
     elif column.dtype.kind == "f" and values.dtype.kind in "iuf":
         values = values.astype(column.dtype)
     elif values.dtype != column.dtype:

@@ -32,8 +32,9 @@ class InfiniteMixture(BaseMixture):
 
     Parameters
     ----------
-    prior : PartitionPrior, default ChineseRestaurantProcess(alpha=0.1)
-        The chains target its reseating law.
+    prior : PartitionPrior, optional
+        The chains target its reseating law. By default the Chinese restaurant process, with
+        alpha = 1 / N, or 0.1 if that is less.
     families : dict, optional
         For a column, or a tuple of columns: "numeric", "categorical", "ignored", or a `Family`.
         The other columns are judged from their values.

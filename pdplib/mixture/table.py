@@ -21,6 +21,7 @@ from ..families.gaussian.family import Gaussian
 from ..families.numbers import as_numbers
 from ..support.compiling import Array
 from ..support.fingerprint import fingerprint
+from .frames import as_integers
 from .kinds import Kind, as_yes_or_no, count_dummies, find_spikes, kind_of
 
 KIND_NAMES = ("numeric", "categorical", "ignored")
@@ -115,6 +116,9 @@ class Table:
         ]
         for j in self.positions_of("categorical"):
             columns[j] = columns[j].astype(self.dtypes[j])
+        for j in self.positions_of("numeric"):
+            if self.dtypes[j].kind in "iu":
+                columns[j] = as_integers(columns[j], self.dtypes[j])
         return pd.concat(columns, axis=1).set_axis(self.names, axis=1)
 
 

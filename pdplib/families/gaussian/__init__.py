@@ -8,6 +8,7 @@ hidden.py        gaps and weights while a row is reseated
 learning.py      the prior on the base measure, and its draw
 tails.py         the draw of the tails' degrees of freedom, and of the weights
 scaling.py       ties and units: what is done to the columns before any sampling
+redundancy.py    and what is done to columns that the others determine
 skew.py          bending a skewed column straight
 sketch.py        a few telling directions of a wide table, in which to start
 fitted.py        the final clusters: densities, guesses and draws

@@ -51,9 +51,10 @@ def first_base(residuals: Array, n_clusters: int) -> Base:
     n_free = n_rows - n_clusters + 1
     spreads = (np.diag(scatter) + 0.01) / n_free  # positive, even among singletons
     scatter /= np.sqrt(np.outer(spreads, spreads))
-    # Shrink as if D further rows had shown no correlation. That widens the narrow directions, so
-    # then rescale the whole to fit the rows again.
-    correlations = (scatter + n_columns * np.eye(n_columns)) / (n_free + n_columns)
+    # Shrink as if up to D further rows had shown no correlation. That widens the narrow directions,
+    # so then rescale the whole to fit the rows again.
+    n_further = n_columns * _roundness(scatter, n_free)
+    correlations = (scatter + n_further * np.eye(n_columns)) / (n_free + n_further)
     sum_of_distances = np.trace(np.linalg.solve(correlations, scatter))
     spreads *= (sum_of_distances + n_columns) / ((n_free + 1) * n_columns)
     spreads = spreads.clip(max=1)
@@ -61,6 +62,12 @@ def first_base(residuals: Array, n_clusters: int) -> Base:
     kappa = min(spreads.mean(), n_columns / SEPARATION)
     dof = 2 * n_columns + FIRST_EXTRA_DOF
     return Base(np.zeros(n_columns), kappa, dof, dof * typical, spreads=spreads)
+
+
+def _roundness(scatter: Array, n_free: int) -> float:
+    """Return 1 for a ball, and nearly 0 for a pancake, in the directions that the rows can span."""
+    variances = np.linalg.eigvalsh(scatter)[::-1][: max(n_free - 1, 1)].clip(min=1e-12)
+    return np.exp(np.log(variances).mean()) / variances.mean()
 
 
 def next_base(

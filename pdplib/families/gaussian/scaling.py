@@ -6,6 +6,7 @@ import numpy as np
 from scipy import stats
 
 from ...support.compiling import Array
+from .redundancy import thickened
 
 DECILE_RANGE = 2.563  # from the 10% to the 90% quantile of a Gaussian, in standard deviations
 FEWEST_SCALE_POINTS = 5
@@ -53,7 +54,8 @@ def blur_and_scale(X: Array, rng: np.random.Generator) -> tuple[Array, Scaling]:
     if not scaling.varying.any():  # the sampler needs something to work on
         scaling.varying[0] = True
         scaled[:, 0] += rng.standard_normal(len(X))
-    return np.ascontiguousarray(scaled[:, scaling.varying]), scaling
+    scaled = np.ascontiguousarray(scaled[:, scaling.varying])
+    return thickened(scaled, rng), scaling
 
 
 def centre_and_unit(values: Array) -> tuple[float, float]:

@@ -27,9 +27,7 @@ LEAST_WEIGHT = 1e-250  # a smaller one could round to 0
 
 def squared_distances(values: Array, labels: Array, slots: Array, drawn: Parameters) -> Array:
     """Return each row's squared distance from its cluster's centre, in standard deviations."""
-    order = np.argsort(
-        labels.astype(np.int16), kind="stable"
-    )  # which for 16 bits takes linear time
+    order = np.argsort(labels.astype(np.int16), kind="stable")  # linear in time, for 16 bits
     starts = np.append(0, np.cumsum(np.bincount(labels)))
     distances = np.empty(len(labels))
     for k, factor, white_centre in zip(slots, *drawn, strict=True):
