@@ -13,6 +13,7 @@ from sklearn.utils import Bunch, check_random_state
 
 from .support.checks import Seed, as_generator, check_count, check_limit, check_real
 from .support.compiling import Array
+from .support.downloading import data_folder, guarded_download
 from .text.times import check_kernels
 
 MOST_VALUES = 10**8  # points, or words, that a generator makes: up to 5 GB
@@ -173,7 +174,8 @@ def _followers(
 def load_newsgroups() -> Bunch:
     """Return the 11,314 training posts of 20 Newsgroups, prepared as for the paper.
 
-    scikit-learn downloads the corpus, and raises OSError if it cannot.
+    The corpus is read from ``scikit_learn_data`` in the folder that PDP_DATA names, if it is
+    there. Otherwise scikit-learn downloads it once. A download that fails or stalls raises OSError.
 
     Returns
     -------
@@ -181,7 +183,9 @@ def load_newsgroups() -> Bunch:
         counts, words, groups, group_names, and the pseudo_classes of the published scores, which
         give post i the index of the post that holds kept line i.
     """
-    corpus = fetch_20newsgroups(shuffle=False, n_retries=1)
+    folder = data_folder("scikit_learn_data")
+    with guarded_download():
+        corpus = fetch_20newsgroups(data_home=folder, shuffle=False, n_retries=1)
     file_names = [PurePath(path).name for path in corpus.filenames]
     order = np.lexsort((file_names, corpus.target))
     posts = []
