@@ -1,4 +1,5 @@
 import os
+import sys
 import time
 from functools import partial
 
@@ -28,6 +29,28 @@ def test_a_run_does_not_depend_on_the_rest_of_the_grid():
 def test_a_result_must_be_a_dict():
     with pytest.raises(ValueError, match="must return a dict"):
         run_trials(lambda seed: 3, {}, n_jobs=1)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_failed_run_names_its_parameters(n_jobs):
+    grid = {"name": ["a"], "scale": [1, 0]}
+    with pytest.raises(ZeroDivisionError, match=r"random_state=\d+, name='a', scale=0"):
+        run_trials(lambda seed, name, scale: {"x": 1 / scale}, grid, n_jobs=n_jobs)
+
+
+def test_the_bar_is_drawn_before_the_first_run_and_counts_kept_runs(tmp_path, capsys):
+    def trial(seed):
+        print("<run>", file=sys.stderr)
+        return {}
+
+    run_trials(trial, {}, 3, n_jobs=1, cache=tmp_path, progress=False)
+    assert capsys.readouterr().err == "<run>\n" * 3
+    run_trials(trial, {}, 5, n_jobs=1, cache=tmp_path)
+    before, _, after = capsys.readouterr().err.split("<run>")
+    assert "3/5" in before
+    assert "5/5" in after
+    run_trials(trial, {}, 5, n_jobs=1, cache=tmp_path)
+    assert capsys.readouterr().err == ""
 
 
 def test_serial_process_and_dask_tables_agree_though_a_worker_dies(tmp_path):

@@ -15,12 +15,10 @@ decorator       fast from     may make arrays
 Code that makes no arrays need not count references to them, which would take most of its time.
 """
 
-import hashlib
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -28,12 +26,10 @@ import numpy as np
 from numba import extending
 
 from .numba_internals import HelperCompiler, TupleReference
+from .sources import SOURCE_HASH
 
 Array = np.ndarray
 TupleClass = TypeVar("TupleClass", bound=type)
-
-_SOURCES = sorted(Path(__file__).parents[1].rglob("*.py"))
-SOURCE_HASH = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 _OPTIONS: dict[str, Any] = {
     "nogil": True,  # so that chains can run in threads

@@ -21,11 +21,11 @@ def all_or_nothing(estimator: Estimator) -> Iterator[Estimator]:
     estimator.__dict__ = draft.__dict__  # one step, which Ctrl-C cannot cut in two
 
 
-def progress_bar(total: int, unit: str, shown: bool = True) -> Any:
-    """Return a bar that appears after two seconds, unless TQDM_DISABLE=1 is set."""
+def progress_bar(total: int, unit: str, shown: bool = True, done: int = 0, delay: float = 2) -> Any:
+    """Return a bar, unless TQDM_DISABLE=1 is set. With a delay, only an update can draw it."""
     if not shown:
         return tqdm(disable=True)
-    return tqdm(total=total, unit=unit, delay=2)
+    return tqdm(total=total, unit=unit, initial=done, delay=delay)
 
 
 @contextmanager
