@@ -10,7 +10,7 @@ from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer
 
 from pdplib import PoweredDirichletHawkes, PoweredLDA, load_newsgroups, make_stream
-from tests.helpers import SHARED
+from tests.helpers import DATA
 
 from .measure import measure, timed_row
 
@@ -54,7 +54,9 @@ def hawkes():
         seconds, peak, _ = measure(call)
         return {"job": job, "events": n, "microseconds an event": seconds / n * 1e6, "MB": peak}
 
-    for path in sorted(SHARED.glob("streams/*.csv")):
+    if DATA is None:
+        print("PDP_DATA is not set, so its streams are skipped.")
+    for path in sorted(DATA.glob("streams/*.csv")) if DATA else []:
         stream = pd.read_csv(path)
         counts = CountVectorizer().fit_transform(stream.text)
         yield row(f"fit, {path.stem}", partial(model.fit, counts, times=stream.time), len(stream))

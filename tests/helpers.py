@@ -12,9 +12,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from pdplib.support.downloading import data_folder
+
 ROOT = Path(__file__).resolve().parents[1]
-SHARED = ROOT.parent / "shared" / "data"
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/data is absent")
+DATA = data_folder()  # other people's data, or None
+needs_data = pytest.mark.skipif(DATA is None, reason="PDP_DATA is not set")
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 
 

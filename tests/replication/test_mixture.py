@@ -7,9 +7,9 @@ from scipy import stats
 
 from pdplib import paper, run_trials
 
-from ..helpers import SHARED, needs_shared
+from ..helpers import DATA, needs_data
 
-pytestmark = needs_shared
+pytestmark = needs_data
 DATASETS = ["density", "diamonds", "grid", "iris", "wine", "breast_cancer"]
 
 
@@ -17,13 +17,13 @@ DATASETS = ["density", "diamonds", "grid", "iris", "wine", "breast_cancer"]
 def cells():
     grid = [{"dataset": [name], "r": paper.R_GRID[name]} for name in DATASETS]
     results = run_trials(paper.mixture_trial, grid, 100, cache=paper.CACHE)
-    published = pd.read_csv(SHARED / "published-scores.csv").query("metric in ['ami', 'ari']")
+    published = pd.read_csv(DATA / "published-scores.csv").query("metric in ['ami', 'ari']")
     return paper.compare(results, published)
 
 
 @pytest.mark.parametrize("name", DATASETS[:3])
 def test_generators_give_the_authors_draws(name):
-    theirs = pd.read_csv(SHARED / "synthetic" / f"{name}.csv")
+    theirs = pd.read_csv(DATA / "synthetic" / f"{name}.csv")
     X, y = paper.load(name)
     np.testing.assert_allclose(X, theirs[["x", "y"]], rtol=1e-8)
     np.testing.assert_array_equal(y, theirs.label)

@@ -11,20 +11,18 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from pdplib import PoweredDirichletHawkes, paper, run_trials
 
-from ..helpers import SHARED, needs_shared
+from ..helpers import DATA, needs_data
 
-pytestmark = needs_shared
+pytestmark = needs_data
 
 
 @pytest.fixture(scope="module")
 def runs():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SCIKIT_LEARN_DATA", str(SHARED / "scikit_learn_data"))
-        yield run_trials(paper.newsgroups_trial, {"r": [0.0, 0.8, 1.0]}, 7, cache=paper.CACHE)
+    return run_trials(paper.newsgroups_trial, {"r": [0.0, 0.8, 1.0]}, 7, cache=paper.CACHE)
 
 
 def test_scores_against_the_pseudo_classes(runs):
-    published = pd.read_csv(SHARED / "published-scores.csv")
+    published = pd.read_csv(DATA / "published-scores.csv")
     cells = paper.compare(runs.assign(dataset="newsgroups"), published)
     print(f"\n{cells}")
     assert len(cells) == 15
@@ -52,7 +50,7 @@ def test_the_reference_examples_that_need_the_corpus(runs):
 
 def test_streams():
     means = {}
-    for path in sorted((SHARED / "streams").glob("*.csv")):
+    for path in sorted((DATA / "streams").glob("*.csv")):
         stream = pd.read_csv(path)
         counts = CountVectorizer().fit_transform(stream.text)
         scores = []
