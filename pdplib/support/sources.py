@@ -4,11 +4,13 @@ import ast
 import hashlib
 from functools import cache
 from pathlib import Path
+from threading import Lock
 
 LIBRARY = Path(__file__).parents[1]
 _SOURCES = {path: path.read_bytes() for path in sorted(LIBRARY.rglob("*.py"))}
 #: Any edit changes this one. It files compiled code, and is quick enough for every import.
 SOURCE_HASH = hashlib.sha256(b"".join(_SOURCES.values())).hexdigest()[:12]
+_parsing = Lock()  # in Python 3.11, ast.parse can fail if two threads are in it
 
 
 @cache
@@ -22,7 +24,8 @@ def computation_hash() -> str:
 
 
 def _without_docstrings(source: bytes) -> str:
-    tree = ast.parse(source)
+    with _parsing:
+        tree = ast.parse(source)
     for node in ast.walk(tree):
         if not isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             continue

@@ -7,6 +7,7 @@ those and its numba functions from one experiment to the next.
 import io
 import pickle
 import pkgutil
+from threading import Lock
 from typing import Any
 
 import cloudpickle
@@ -19,6 +20,7 @@ from .sources import computation_hash
 
 _key_of_workers: tuple[str, ...] = ()
 _verdicts: dict[tuple[str, ...], bool] = {}
+_checking = Lock()  # so that no thread's run alters the code that another is checking
 
 
 class SharedCode:
@@ -38,11 +40,12 @@ class SharedCode:
 
     def is_the_same_here(self) -> bool:
         """In a worker, check its copy. Only the first check counts, since a trial may alter it."""
-        if self.key not in _verdicts:
-            try:
-                _verdicts[self.key] = self._key_here() == self.key
-            except (ImportError, AttributeError):  # its files lack a part
-                _verdicts[self.key] = False
+        with _checking:
+            if self.key not in _verdicts:
+                try:
+                    _verdicts[self.key] = self._key_here() == self.key
+                except (ImportError, AttributeError):  # its files lack a part
+                    _verdicts[self.key] = False
         return _verdicts[self.key]
 
     def describe_mismatch(self) -> str:
