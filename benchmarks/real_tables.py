@@ -8,7 +8,7 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from sklearn.metrics import adjusted_mutual_info_score as ami
 from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import StandardScaler, scale
 from stepmix import StepMix
 from stepmix.utils import get_mixed_descriptor
 
@@ -116,21 +116,30 @@ def our_imputation(table):
 
 
 def iterative_imputation(table):
-    """Categories go in as dummy columns, and come out as the largest of them."""
+    """Categories go in as dummy columns, and come out as the largest of them.
+
+    One dummy of each set is left out. With it the others would fix each gap at its first guess.
+    """
     numeric, categorical = split_columns(table)
+    dummies = {name: pd.get_dummies(table[name], dtype=float) for name in categorical}
     parts = {name: table[[name]] for name in numeric}
     for name in categorical:
-        parts[name] = pd.get_dummies(table[name], dtype=float).where(table[name].notna(), axis=0)
+        parts[name] = dummies[name].iloc[:, 1:].where(table[name].notna(), axis=0)
     wide = pd.concat(parts, axis=1)
-    standardised = (wide - wide.mean()) / wide.std().replace(0, 1)
-    guesses = IterativeImputer(random_state=0).fit_transform(standardised.to_numpy())
-    wide = pd.DataFrame(guesses, columns=wide.columns) * wide.std().replace(0, 1) + wide.mean()
+    scaler = StandardScaler()
+    guesses = IterativeImputer(random_state=0).fit_transform(scaler.fit_transform(wide.to_numpy()))
+    wide[:] = scaler.inverse_transform(guesses)
+
     filled = {name: wide[name, name] for name in numeric}
-    return pd.DataFrame(filled | {name: wide[name].idxmax(axis=1) for name in categorical})
+    for name in categorical:
+        others = wide.loc[:, wide.columns.get_level_values(0) == name].to_numpy()
+        chances = np.column_stack([1 - others.sum(axis=1), others])
+        filled[name] = dummies[name].columns[chances.argmax(axis=1)]
+    return pd.DataFrame(filled)
 
 
 def cell_errors(table, is_hidden, filled):
-    """Return the hidden numbers' squared errors in standard deviations, and the wrong categories."""
+    """Return the hidden numbers' squared errors over their variance, and the wrong categories."""
     numeric, categorical = split_columns(table)
     squares = ((filled[numeric] - table[numeric]) / table[numeric].std()) ** 2
     is_wrong = filled[categorical].astype(object) != table[categorical].astype(object)
@@ -151,7 +160,7 @@ def imputation_row(table, labels):
         cells = pd.DataFrame({"ours": our_run.summary[kind], "peer": peer_run.summary[kind]})
         row[kind] = cells.ours.mean()
         row[f"peer {kind}"] = cells.peer.mean()
-        row[f"error of the gap in {kind}"] = (cells.ours - cells.peer).sem()
+        row[f"standard error, {kind}"] = (cells.ours - cells.peer).sem()
     return row | {"seconds": our_run.seconds, "peer seconds": peer_run.seconds}
 
 

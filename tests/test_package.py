@@ -67,7 +67,7 @@ def test_what_the_library_imports_is_declared():
 
 def foreign_private_names(tree):
     """The private names that some code uses, other than its own and those of `self`."""
-    own = {node.name for node in nodes(tree, ast.FunctionDef)} | {"_replace"}
+    own = {node.name for node in nodes(tree, ast.FunctionDef)} | {"_replace", "_fields"}
     used = set()
     for node in nodes(tree, ast.Attribute):
         if not (isinstance(node.value, ast.Name) and node.value.id == "self"):

@@ -60,7 +60,7 @@ class InfiniteMixture(BaseMixture):
     families_ : Series
         For each column: "numeric", "categorical", "ignored", or the name of its family's class.
     labels_ : array (N,)
-        The summary of all draws: of `point_estimate` and some majority votes, the one of least
+        The summary of all draws: of some majority votes of theirs, the one of least
         normalised variation of information. If that breaks a cap of the prior, the central draw.
     n_clusters_, weights_
         Its clusters, and their shares of the rows.

@@ -4,7 +4,7 @@ When two groups overlap, one cluster is nearer to each draw than any split is, b
 cuts the border in its own way. So the partition of least variation of information (VI) merges them,
 however sure the posterior is that there are two. Divided by the entropy of the pair of partitions,
 VI no longer favours few clusters: one cluster is then as far as can be from any split. We choose by
-that measure, among the least-VI partition and majority votes of the draws.
+that measure, among majority votes that start from the least-VI partition and from single draws.
 """
 
 import numpy as np
@@ -21,9 +21,11 @@ VOTING_ROUNDS = 3
 
 def consensus(ids: Array) -> Array:
     """Return the summary of draws that `cluster_ids` has numbered, and `thinned`."""
-    candidates = [least_vi(ids)]
-    for draw in np.unique(np.linspace(0, ids.shape[1] - 1, N_BALLOTS).astype(int)):
-        candidates.append(majority_vote(ids, relabel(ids[:, draw])))
+    spaced = np.unique(np.linspace(0, ids.shape[1] - 1, N_BALLOTS).astype(int))
+    # The least-VI partition is put to the vote too. It leaves a point that is torn between several
+    # clusters alone, though no draw does.
+    ballots = [least_vi(ids), *(relabel(ids[:, draw]) for draw in spaced)]
+    candidates = [majority_vote(ids, labels) for labels in ballots]
     return min(candidates, key=lambda labels: mean_normalised_vi(ids, labels))
 
 

@@ -16,8 +16,8 @@ from ...support.compiling import Array
 
 SAMPLE_ROWS = 500
 # These two are shares of a column's typical step.
-LEAST_NEWS = 0.1  # a column is redundant if the others give it to within this
-BLUR = 0.3
+LEAST_NEWS = 0.25  # a column is redundant if the others give it to within this
+BLUR = 0.5
 LEAST_BLUR = 1e-6  # in scaled units, for every column: a plane may hide behind gaps
 
 
