@@ -45,6 +45,14 @@ def embedding(rng, n, width=64):
     return rng.normal(size=(3, width))[groups] + shared + 0.5 * rng.normal(size=(n, width)), groups
 
 
+def groups_across_correlations(rng, n, width=30):
+    """No column shows them, and nor does any leading principal component."""
+    groups = np.arange(n) % 3
+    shared = rng.normal(size=(n, 5)) @ rng.normal(size=(5, width)) / 2
+    own = 0.2 * rng.normal(size=(3, width))[groups] + 0.03 * rng.normal(size=(n, width))
+    return shared + own, groups
+
+
 def wide_embedding(rng, n):
     return embedding(rng, n, width=256)
 

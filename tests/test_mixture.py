@@ -131,7 +131,9 @@ def test_overlap_is_summarised_and_reported():
 
 
 def test_each_move_reports_its_acceptance():
-    table = fit(OVERLAPPING, prior=PoweredDirichletProcess(1, 1), n_chains=2, n_sweeps=40).acceptance_
+    table = fit(
+        OVERLAPPING, prior=PoweredDirichletProcess(1, 1), n_chains=2, n_sweeps=40
+    ).acceptance_
     assert table.proposed["gibbs"] == 2 * 40 * 150
     assert table.proposed["base"] == 2 * 5
     assert 0 < table.rate["gibbs"] < 0.5

@@ -17,7 +17,6 @@ from .rows import observed, pack
 from .scaling import blur_and_scale, unscaled
 
 MOST_COLUMNS = 1000
-MOST_UNSKETCHED = 40  # columns: with more, a chain starts in a few principal directions
 
 
 class Gaussian(Family):
@@ -57,6 +56,7 @@ class Gaussian(Family):
         values = self.encode(frame)
         if self.base is None:
             values, self.scaling_ = blur_and_scale(values, rng)
+            self.axes_ = sketch.lumpy_axes(values)
         else:
             self.given_base_ = checked_base(self.base, values.shape[1])
             self.scaling_ = unscaled(values.shape[1])
@@ -80,11 +80,13 @@ class Gaussian(Family):
             return Variant(self, rows, 0.0)
         family = copy(self)
         family.bends_ = bends
-        bent_rows = pack(skew.bent(values, bends), weighted=bool(self.tails))
+        bent_values = skew.bent(values, bends)
+        family.axes_ = sketch.lumpy_axes(bent_values)
+        bent_rows = pack(bent_values, weighted=bool(self.tails))
         return Variant(family, bent_rows, skew.log_jacobians(values[sample], bends).sum())
 
     def sketch(self, rows: Array, rng: np.random.Generator) -> tuple[Family, Array]:
-        if self.n_columns_ <= MOST_UNSKETCHED or self.base is not None:
+        if self.n_columns_ <= sketch.MOST_UNSKETCHED or self.base is not None:
             return self, rows
         family = Gaussian(tails=self.tails)
         points = sketch.principal_coordinates(observed(rows, self.n_columns_))
@@ -92,7 +94,9 @@ class Gaussian(Family):
 
     def coordinates(self, rows: Array) -> Array:
         values = observed(rows, self.n_columns_)
-        return sketch.emphasised(values) if self.base is None else np.nan_to_num(values)
+        if self.base is not None:
+            return np.nan_to_num(values)
+        return sketch.emphasised(np.column_stack([values, values @ self.axes_]))
 
     def first_base(self, rows: Array, labels: Array, rng: np.random.Generator) -> Base:
         """Each gap starts near its cluster's mean."""

@@ -10,6 +10,11 @@ SAMPLE_ROWS = 5000  # enough to judge columns and directions by
 FEWEST_ROWS = 30  # to judge a column's shape by
 MOST_DIRECTIONS = 25
 FEWEST_DIRECTIONS = 2
+MOST_UNSKETCHED = 40  # columns: with more, a chain starts in a few principal directions
+FAR = 10  # scaled units: a value beyond must not claim a direction
+AXIS_ROWS = 1000
+ICA_STEPS = 50
+CLEARLY_LUMPIER = 0.8
 
 
 def emphasised(values: Array, power: float = 1.0) -> Array:
@@ -36,15 +41,47 @@ def _lump_width(ordered: Array) -> Array:
     return np.exp(np.log(ratios.clip(min=1e-9)).mean())
 
 
+def lumpy_axes(values: Array) -> Array:
+    """Return axes (column, axis) that show lumps better than any column does. There may be none.
+
+    Groups that differ across a strong correlation show in no single column. Independent component
+    analysis looks for the directions that are least Gaussian.
+    """
+    n_columns = values.shape[1]
+    sample = values[:: len(values) // AXIS_ROWS + 1]
+    sample = sample[np.all(np.abs(sample) < FAR, axis=1)]  # no gap, and no outlier
+    if not 1 < n_columns <= MOST_UNSKETCHED or len(sample) < max(FEWEST_ROWS, 5 * n_columns):
+        return np.empty((n_columns, 0))
+    axes = _independent_axes(sample - sample.mean(axis=0))
+    to_beat = min(_lump_width(column) for column in np.sort(sample.T))
+    widths = np.array([_lump_width(column) for column in np.sort(axes.T @ sample.T)])
+    return axes[:, widths < CLEARLY_LUMPIER * min(to_beat, 1)]
+
+
+def _independent_axes(offsets: Array) -> Array:
+    """Make a few steps of FastICA. scikit-learn's would warn, as Gaussian axes never settle."""
+    _, lengths, principal = np.linalg.svd(offsets, full_matrices=False)
+    whitener = principal.T * np.sqrt(len(offsets)) / lengths
+    white = offsets @ whitener
+    rotation = np.eye(len(whitener))
+    for _ in range(ICA_STEPS):
+        squashed = np.tanh(white @ rotation)
+        moved = white.T @ squashed / len(white) - rotation * np.mean(1 - squashed**2, axis=0)
+        left, _, right = np.linalg.svd(moved)
+        rotation = left @ right  # the nearest orthogonal matrix
+    return whitener @ rotation
+
+
 def principal_coordinates(values: Array) -> Array:
     """Return the leading principal components that rise above the noise."""
-    points = emphasised(values.clip(-10, 10), power=2)  # an outlier must not claim a direction
+    points = emphasised(values.clip(-FAR, FAR), power=2)
     points -= points.mean(axis=0)
     sample = points[:: len(points) // SAMPLE_ROWS + 1]
     _, lengths, axes = randomized_svd(
         sample, min(MOST_DIRECTIONS, *sample.shape), n_iter=3, random_state=0
     )
-    # Pure noise of unit variance gives lengths up to sqrt(N) + sqrt(D).
-    noise = np.sqrt(sample.shape).sum()
-    n_kept = max(np.sum(lengths > 1.1 * noise), FEWEST_DIRECTIONS)
+    # Pure noise of unit variance gives lengths up to sqrt(N) + sqrt(D). Where the columns are
+    # correlated there is less of it, and the last length shows how much.
+    noise = min(1.1 * np.sqrt(sample.shape).sum(), 2 * lengths[-1])
+    n_kept = max(np.sum(lengths > noise), FEWEST_DIRECTIONS)
     return points @ axes[:n_kept].T
