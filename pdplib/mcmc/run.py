@@ -25,6 +25,7 @@ VISITS = 2e6
 FEWEST_SWEEPS = 12
 MOST_SWEEPS = 120
 VISIT_COST = 200  # a visit's fixed cost, in the unit of `Model.row_cost`
+SMALL = 1500  # visits a sweep, below which a table gets twice the chains
 WIDE = 1e8  # rows times their cost, past which two chains make one round: the start has done most
 # And it keeps about KEPT_LABELS labels, within these bounds on its draws.
 KEPT_LABELS = 2e5
@@ -56,7 +57,7 @@ def make_schedule(
     """Check the user's settings, and size to the table those that were left out."""
     sweep_cost = n_rows * (1 + row_cost / VISIT_COST)
     affordable = int(np.clip(VISITS / sweep_cost, FEWEST_SWEEPS, MOST_SWEEPS))
-    affordable_chains = 8 if affordable == MOST_SWEEPS else 4
+    affordable_chains = 8 if sweep_cost < SMALL else 4
     if n_rows * row_cost > WIDE and row_cost > VISIT_COST:
         affordable = SWEEPS_PER_ROUND
         affordable_chains = 2

@@ -44,10 +44,10 @@ class Description:
 def _commonest(column: pd.Series, labels: Array) -> tuple[Array, Array]:
     """Return each cluster's commonest value, and the share of its values that differ from that."""
     codes, values = pd.factorize(column)
-    seen = pd.DataFrame({"label": labels, "code": codes})[codes >= 0]
-    counts = seen.value_counts().reset_index()  # the largest first
-    top = counts.drop_duplicates("label").set_index("label")
-    share_of_others = 1 - top["count"] / counts.groupby("label")["count"].sum()
-    commonest = pd.Series(values[top.code], top.index)
-    clusters = range(labels.max() + 1)  # one may have nothing but gaps
-    return commonest.reindex(clusters).to_numpy(), share_of_others.reindex(clusters).to_numpy()
+    counts = np.zeros((labels.max() + 1, len(values) + 1), int)
+    np.add.at(counts, (labels, codes), 1)
+    counts[:, -1] = 0  # the gaps, whose code is -1
+    totals = counts.sum(axis=1)
+    is_seen = totals > 0
+    commonest = pd.Series(values).reindex(np.where(is_seen, counts.argmax(axis=1), -1))
+    return commonest.to_numpy(), 1 - counts.max(axis=1) / np.where(is_seen, totals, np.nan)

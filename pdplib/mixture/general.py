@@ -45,7 +45,7 @@ class InfiniteMixture(BaseMixture):
     split_merge : bool
         Whether to propose splits and merges after every eighth sweep.
     n_chains : int, optional
-        By default 8, or 4 where the default sweeps fall, or 2 where they are 8.
+        By default 8, or 4 from about a thousand rows, or 2 on a large and wide table.
     n_draws : int, optional
         States kept from each chain: the last, and others from the second half if it has enough.
         By default 30, falling to 4 on large data.

@@ -53,9 +53,9 @@ def lumpy_axes(values: Array) -> Array:
     if not 1 < n_columns <= MOST_UNSKETCHED or len(sample) < max(FEWEST_ROWS, 5 * n_columns):
         return np.empty((n_columns, 0))
     axes = _independent_axes(sample - sample.mean(axis=0))
-    to_beat = min(_lump_width(column) for column in np.sort(sample.T))
+    column_widths = np.array([_lump_width(column) for column in np.sort(sample.T)])
     widths = np.array([_lump_width(column) for column in np.sort(axes.T @ sample.T)])
-    return axes[:, widths < CLEARLY_LUMPIER * min(to_beat, 1)]
+    return axes[:, widths < CLEARLY_LUMPIER * min(column_widths.min(), 1)]
 
 
 def _independent_axes(offsets: Array) -> Array:
