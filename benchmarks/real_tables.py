@@ -21,6 +21,7 @@ from .measure import measure
 N_SEEDS = 3
 MOST_LEVELS = 10  # the peers are told that a column of no more values holds categories
 PATIENCE = 3  # StepMix's search stops this many classes past the best
+STEPMIX = {"abs_tol": 1e-4, "progress_bar": 0}  # its default of 1e-10 takes many times as long
 HIDDEN_SHARE = 0.1
 
 
@@ -64,7 +65,7 @@ def stepmix_search(table, seed):
     models = []
     bics = []
     for k in range(1, 21):
-        models.append(StepMix(k, measurement=descriptor, random_state=seed, progress_bar=0).fit(X))
+        models.append(StepMix(k, measurement=descriptor, random_state=seed, **STEPMIX).fit(X))
         bics.append(models[-1].bic(X))
         if k - 1 - np.nanargmin(bics) >= PATIENCE:
             break

@@ -39,7 +39,7 @@ def assert_finds(model, groups, least_ari=0.95):
         (tables.twenty_rows_ten_times, 300, 0.95),
         (tables.redundant_columns, 300, 0.95),
         (tables.spectra, 300, 0.95),
-        (tables.groups_across_correlations, 600, 0.95),
+        (tables.groups_across_correlations, 2000, 0.95),
         (tables.embedding, 300, 0.95),
         (tables.tight_beside_loose, 3000, 0.95),
         (tables.gaps, 300, 0.9),

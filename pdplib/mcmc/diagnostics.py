@@ -4,14 +4,15 @@ import numpy as np
 
 from ..partitions.scores import variation_of_information
 from ..support.compiling import Array
+from ..support.sampling import some_rows
 
 N_CHECKPOINTS = 8  # states of each chain that are compared, however few draws the user keeps
 MOST_CHECKED_ROWS = 20_000
 
 
 def checked_rows(labels: Array) -> Array:
-    """Return the labels of evenly spaced rows: enough to measure a distance."""
-    return labels[:: len(labels) // MOST_CHECKED_ROWS + 1].copy()
+    """Return the labels of some rows: enough to measure a distance."""
+    return some_rows(labels, MOST_CHECKED_ROWS)
 
 
 def disagreement(checkpoints: Array) -> float:

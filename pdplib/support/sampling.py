@@ -1,4 +1,4 @@
-"""A draw from a few choices, given their log weights."""
+"""Small draws: one of a few choices, or some rows of a table."""
 
 import numpy as np
 
@@ -6,3 +6,13 @@ import numpy as np
 def draw_index(log_weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Draw an index along the last axis, by adding Gumbel noise and taking the largest."""
     return np.argmax(log_weights + rng.gumbel(size=log_weights.shape), axis=-1)
+
+
+def some_rows(table: np.ndarray, most: int) -> np.ndarray:
+    """Return at most so many rows, the same ones each time.
+
+    They are not evenly spaced, since in a table whose groups take turns those could all be of one.
+    """
+    if len(table) <= most:
+        return table
+    return table[np.random.default_rng(0).choice(len(table), most, replace=False)]

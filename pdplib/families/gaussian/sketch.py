@@ -5,6 +5,7 @@ from scipy.special import ndtri
 from sklearn.utils.extmath import randomized_svd
 
 from ...support.compiling import Array
+from ...support.sampling import some_rows
 
 SAMPLE_ROWS = 5000  # enough to judge columns and directions by
 FEWEST_ROWS = 30  # to judge a column's shape by
@@ -24,7 +25,7 @@ def emphasised(values: Array, power: float = 1.0) -> Array:
     log of its width over that of one lump.
     """
     filled = np.nan_to_num(values)
-    sample = values[:: len(values) // SAMPLE_ROWS + 1]
+    sample = some_rows(values, SAMPLE_ROWS)
     for j, column in enumerate(sample.T):
         column = np.sort(column[~np.isnan(column)])
         if len(column) >= FEWEST_ROWS:
@@ -48,7 +49,7 @@ def lumpy_axes(values: Array) -> Array:
     analysis looks for the directions that are least Gaussian.
     """
     n_columns = values.shape[1]
-    sample = values[:: len(values) // AXIS_ROWS + 1]
+    sample = some_rows(values, AXIS_ROWS)
     sample = sample[np.all(np.abs(sample) < FAR, axis=1)]  # no gap, and no outlier
     if not 1 < n_columns <= MOST_UNSKETCHED or len(sample) < max(FEWEST_ROWS, 5 * n_columns):
         return np.empty((n_columns, 0))
@@ -76,7 +77,7 @@ def principal_coordinates(values: Array) -> Array:
     """Return the leading principal components that rise above the noise."""
     points = emphasised(values.clip(-FAR, FAR), power=2)
     points -= points.mean(axis=0)
-    sample = points[:: len(points) // SAMPLE_ROWS + 1]
+    sample = some_rows(points, SAMPLE_ROWS)
     _, lengths, axes = randomized_svd(
         sample, min(MOST_DIRECTIONS, *sample.shape), n_iter=3, random_state=0
     )
