@@ -110,7 +110,8 @@ class Categorical(Family):
 
     def prepare(self, frame: pd.DataFrame, rng: np.random.Generator) -> Array:
         self.learns_base = self.concentration is None
-        self.categories_ = [pd.Index(column.dropna().unique()) for _, column in frame.items()]
+        columns = [column.dropna() for _, column in frame.items()]
+        self.categories_ = [np.array(column.unique(), object) for column in columns]
         n_categories = [len(categories) for categories in self.categories_]
         self.starts_ = np.cumsum([0, *n_categories])
         self.column_of_ = np.repeat(np.arange(frame.shape[1]), n_categories)
@@ -201,7 +202,7 @@ class Categorical(Family):
         for j, categories in enumerate(self.categories_):
             if len(categories) > 0:
                 probabilities = chances @ np.exp(log_p[1:, self.column_of_ == j])
-                guesses[:, j] = categories.to_numpy(object)[probabilities.argmax(axis=1)]
+                guesses[:, j] = categories[probabilities.argmax(axis=1)]
         return guesses
 
     def draw_rows(self, k: int, size: int, rng: np.random.Generator) -> Array:
@@ -210,5 +211,5 @@ class Categorical(Family):
         for j, categories in enumerate(self.categories_):
             own = weights[self.column_of_ == j]
             if len(own) > 0:
-                values[:, j] = rng.choice(categories.to_numpy(object), size, p=own / own.sum())
+                values[:, j] = rng.choice(categories, size, p=own / own.sum())
         return values
