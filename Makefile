@@ -4,10 +4,16 @@ BIN := .venv/bin
 export PDP_RUNS := $(RUNS)
 export PDP_CACHE ?= $(CURDIR)/.pdp-cache
 
-.PHONY: book test lint test-site replicate bench lab lock
+.PHONY: book test lint test-site test-notebooks replicate bench lab lock
 
+CHECK_VERSION := import sys; sys.version_info >= (3, 11) or sys.exit( \
+  "pdplib needs Python 3.11 or later, not %d.%d. Choose one, as in: make PYTHON=python3.12" \
+  % sys.version_info[:2])
+
+# Until an install has succeeded, each try starts afresh: the last may have used another Python.
 .venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+	@test -e $@ || $(PYTHON) -c '$(CHECK_VERSION)'
+	test -e $@ || $(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[book,test,dask]"
 	touch $@
 
@@ -32,6 +38,10 @@ lint: .venv/installed
 test-site: .venv/installed
 	$(BIN)/pytest -q tests/site
 
+# Runs that book's notebooks as a reader would: in a new environment, and with other settings.
+test-notebooks: .venv/installed
+	$(BIN)/pytest -q tests/notebooks
+
 replicate: .venv/installed
 	$(BIN)/pytest -q -s tests/replication
 
@@ -39,13 +49,10 @@ bench: .venv/installed
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[bench]"
 	$(BIN)/python -m benchmarks $(JOBS)
 
-# The viewer setting stays inside .venv, so the reader's own JupyterLab is not changed.
-lab: export JUPYTERLAB_SETTINGS_DIR := $(CURDIR)/.venv/lab-settings
+# A notebook that is already there is left as it is.
 lab: .venv/installed
-	mkdir -p $(JUPYTERLAB_SETTINGS_DIR)/@jupyterlab/docmanager-extension
-	echo '{"defaultViewers": {"markdown": "Jupytext Notebook", "myst": "Jupytext Notebook"}}' \
-	  > $(JUPYTERLAB_SETTINGS_DIR)/@jupyterlab/docmanager-extension/plugin.jupyterlab-settings
-	$(BIN)/jupyter lab chapters $(LAB_OPTIONS)
+	PYTHONPATH=chapters/_ext $(BIN)/python -m plain_notebooks . notebooks
+	$(BIN)/jupyter lab notebooks $(LAB_OPTIONS)
 
 lock:
 	uv pip compile --quiet pyproject.toml --universal --python-version 3.11 --all-extras \

@@ -2,7 +2,7 @@ title: The Powered Dirichlet Process
 author: The pdplib developers
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [".*", "_build", "build", "**/.*"]
+exclude_patterns: [".*", "_build", "build", "notebooks", "**/.*"]
 bibtex_bibfiles: [chapters/references.bib]
 
 execute:

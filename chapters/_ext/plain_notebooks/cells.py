@@ -1,0 +1,68 @@
+"""The cells of a chapter's notebook."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from .contents import Contents, Page, figure_of
+from .prose import COMPUTED, Prose, escape
+
+INSTALL = """\
+> **To run this notebook,** open a terminal in a clone of the book's repository. With Python 3.11 \
+or later, type `pip install ".[notebooks]"`, and then `jupyter lab`. If `make lab` brought you \
+here, that is done.
+>
+> Choose **Run All Cells**: sentences that hold a computed number are written by cells, so they \
+appear, and change, as those run. Click a grey line to unfold its code. A link to a chapter opens \
+its notebook if that is in the same folder; `make lab` writes them all."""
+
+
+def convert(contents: Contents, page: Page) -> NotebookNode:
+    """Return a page as a notebook of plain Markdown and code, with no outputs."""
+    prose = Prose(contents, page)
+    helpers = Path(__file__).with_name("in_kernel.py").read_text(encoding="utf-8")
+    cells = [new_markdown_cell(INSTALL), _folded_code(helpers.strip())]
+
+    for cell in page.source.cells:
+        if cell.cell_type == "markdown":
+            cells += _text_cells(prose.blocks(cell.source))
+        else:
+            cells.append(_code_cell(cell))
+        if figure := figure_of(cell):
+            number = contents.targets[figure["name"]].number
+            cells += _text_cells(prose.blocks(f"**Fig. {number}** {figure['caption']}"))
+
+    if references := prose.citations.references():
+        items = "\n".join(f"- {escape(reference)}" for reference in references)
+        cells.append(new_markdown_cell(f"## References\n\n{items}"))
+    return new_notebook(cells=cells, metadata={"kernelspec": page.source.metadata.kernelspec})
+
+
+def _code_cell(cell: NotebookNode) -> NotebookNode:
+    tags = cell.metadata.get("tags", [])
+    if "hide-cell" in tags:
+        return _folded_code(f"%%folded Show the output\n{cell.source}")
+    if "hide-input" in tags or "remove-input" in tags:
+        return _folded_code(cell.source)
+    return new_code_cell(cell.source)
+
+
+def _text_cells(blocks: list[str]) -> Iterator[NotebookNode]:
+    for is_computed, neighbours in groupby(blocks, lambda block: COMPUTED in block):
+        text = "\n\n".join(neighbours)
+        yield _folded_code(_code_to_show(text)) if is_computed else new_markdown_cell(text)
+
+
+def _code_to_show(text: str) -> str:
+    pieces = text.split(COMPUTED)
+    literals = [piece.replace("{", "{{").replace("}", "}}") for piece in pieces[::2]]
+    template = "{}".join(literals)
+    values = "".join(f"    {expression},\n" for expression in pieces[1::2])
+    return f'# Text with computed numbers\nshow_text(\n    r"""\n{template}\n""",\n{values})'
+
+
+def _folded_code(code: str) -> NotebookNode:
+    return new_code_cell(code, metadata={"jupyter": {"source_hidden": True}})
