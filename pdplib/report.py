@@ -1,9 +1,12 @@
 """How the chapters print a mean with its error, and show a function of the library."""
 
 import inspect
+from collections import defaultdict
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
@@ -31,6 +34,14 @@ def mean_with_error(values: ArrayLike, digits: int = 3, sign: bool = False) -> s
     values = np.asarray(values, dtype=float)
     error = stats.sem(values) if len(values) > 1 else np.nan
     return with_error(values.mean(), error, digits, sign)
+
+
+def or_nan(results: pd.Series) -> dict[Any, float]:
+    """Return results by their setting, with NaN for any setting that was not run.
+
+    A sentence can then quote a setting, though a reader may take it out of the grid.
+    """
+    return defaultdict(lambda: np.nan, results.to_dict())
 
 
 class Source:

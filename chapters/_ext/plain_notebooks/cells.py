@@ -15,9 +15,10 @@ INSTALL = """\
 or later, type `pip install ".[notebooks]"`, and then `jupyter lab`. If `make lab` brought you \
 here, that is done.
 >
-> Choose **Run All Cells**: sentences that hold a computed number are written by cells, so they \
-appear, and change, as those run. Click a grey line to unfold its code. A link to a chapter opens \
-its notebook if that is in the same folder; `make lab` writes them all."""
+> Choose **Run All Cells**. Sentences with a computed number are written by cells, so they appear \
+and change as those run. If you change a setting, a number that is no longer computed reads "nan", \
+and the words around the numbers still describe the book's settings. Click a grey line to unfold \
+its code. A link to a chapter needs its notebook in the same folder, as `make lab` leaves them."""
 
 
 def convert(contents: Contents, page: Page) -> NotebookNode:

@@ -1,0 +1,160 @@
+"""A reader changes the settings that a chapter shows, and its folded cells follow."""
+
+import nbclient
+import pytest
+
+from plain_notebooks.cells import convert
+from plain_notebooks.contents import Contents
+
+from ..helpers import ROOT
+from .outputs import SETTINGS, text_of, warnings_of
+
+# A chapter, the reader's edits, and something that the notebook must then say.
+CASES = {
+    "real, other r": (
+        "real",
+        {"paper.R_GRID[d]": "[0.25, 0.75]", '"init": [1, 10]': '"init": [2, 3]'},
+        "clusters at $r$ = 0.75",
+    ),
+    "real, one set": (
+        "real",
+        {'["iris", "wine", "breast_cancer"]': '["iris"]', "alpha=1.0, r=0.9": "alpha=1.0, r=0.5"},
+        "same arguments: False",
+    ),
+    "synthetic, other r": (
+        "synthetic",
+        {"paper.R_GRID[d]": "[0.25, 0.4]", "[paper.HEADLINE_R[d], 1.0]": "[0.7]", "1, 50]": "9]"},
+        "We ran 0 of the 12 published cells",
+    ),
+    "synthetic, one set": (
+        "synthetic",
+        {'["density", "diamonds", "grid"]': '["grid"]', "alpha=1.0, r=0.5": "alpha=1.0, r=1"},
+        "We ran 4 of the 12 published cells",
+    ),
+    "what-r-does, other grids": (
+        "what-r-does",
+        {
+            '["density", "diamonds", "grid", "iris", "wine", "breast_cancer"]': '["iris", "grid"]',
+            "[paper.HEADLINE_R[d], 1.0]": "[0.7]",
+            "[1, 10, 100, 1000]": "[5]",
+            '["round", "skewed", "rare"]': '["rare"]',
+            "[1, 1.1, 1.25, 1.5, 2, 3]": "[1.2, 4]",
+            "[0.01]": "[0.1]",
+            "[0.1, 0.5, 0.9, 1.0, 1.1]": "[0.3, 0.6]",
+            '["diamonds", "iris", "wine"]': '["iris"]',
+            '["iris", "wine"]': '["iris"]',
+        },
+        "The tuned row is the best of $\\alpha$ = 5.",
+    ),
+    "how-many, other r": (
+        "how-many",
+        {"[-1.0, *(i / 10 for i in range(13)), 1.5, 2.0]": "[0.25, 0.75]"},
+        "of the 2 cases",
+    ),
+    "how-many, fewer customers": (
+        "how-many",
+        {"[10**6]": "[2000]", "[10**7]": "[50_000]"},
+        "2 runs to 1,000 customers and 2 more to 31,623",
+    ),
+    "newsgroups": (
+        "newsgroups",
+        {"[0, 0.25, 0.5, 0.8, 1]": "[0.3]", "[0, 0.5, 0.8, 1]": "[0.3]"},
+        "plain LDA reaches nan",
+    ),
+    "time": (
+        "time",
+        {
+            "[3, 7, 11]), 0.5": "[2, 9]), 1.0",
+            "[0.5, 1, 1.5, 2, 3]": "[1.5]",
+            "[0, 0.7, 0.9]": "[0.5]",
+            "[1, 2], overlap": "[3], overlap",
+            "[0.5, 1, 2, 3, 4]": "[3]",
+            "4, horizon=200": "2, horizon=200",
+        },
+        "At 50% overlap",
+    ),
+    "own-model": ("own-model", {"[0.5, 1.0, 1.2]": "[0.3, 0.9]"}, "at $r$ = 0.3"),
+    "powered": (
+        "powered",
+        {"(0.5, 1, 1.5)": "(0, 3)", "alpha=5, r=0.6": "alpha=2, r=0.4"},
+        "from the true 2 and 0.4",
+    ),
+    "restaurant": (
+        "restaurant",
+        {"crp = ChineseRestaurantProcess(alpha=1.0)": "crp = ChineseRestaurantProcess(alpha=4.0)"},
+        "At $\\alpha = 1$ we expect 2.45 species",
+    ),
+    "why-this-prior": ("why-this-prior", {"[50, 40, 10], {}": "[9, 5, 2], {}"}, "0.529"),
+    "urn": ("urn", {"range(2, 1003)": "range(2, 50)", "urn(4,": "urn(3,"}, "The largest gap"),
+    "sticks": (
+        "sticks",
+        {
+            "break_stick(3.0, 6,": "break_stick(3.0, 12,",
+            "alpha, runs = 3.0, 4000": "alpha, runs = 1.0, 500",
+        },
+        "In our 500 sticks with $\\alpha$ = 1,",
+    ),
+    "dirichlet-process": (
+        "dirichlet-process",
+        {"20, 3.0, 3000": "40, 9.0, 100", "(10, 200)": "(1, 5, 50)"},
+        "After our 200 measurements",
+    ),
+    "clustering": (
+        "clustering",
+        {
+            "in range(20)": "in range(7)",
+            "n_sweeps=100, n_draws=100": "n_sweeps=30, n_draws=30",
+            "seed in range(5)": "seed in range(2)",
+        },
+        "of the 2 Gibbs chains",
+    ),
+    "rich-get-richer": (
+        "rich-get-richer",
+        {'    "uniform": pdplib.UniformProcess(alpha=2),\n': "", "1000, 200": "5, 20"},
+        "Under the uniform process the largest holds nan",
+    ),
+    "your-data": (
+        "your-data",
+        {'"sex": "ignored", "year"': '"island": "ignored", "year"'},
+        "Agreement with the species",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def contents():
+    return Contents(ROOT)
+
+
+def edited(contents, chapter, edits):
+    """The notebook, with edits to the cells that it does not fold."""
+    notebook = convert(contents, contents.pages[chapter])
+    shown = [cell for cell in notebook.cells if cell.cell_type == "code" and not cell.metadata]
+    for old, new in edits.items():
+        assert any(old in cell.source for cell in shown), old
+        for cell in shown:
+            cell.source = cell.source.replace(old, new)
+    return notebook
+
+
+def run(notebook, folder):
+    nbclient.NotebookClient(notebook).execute(cwd=folder, env=SETTINGS)
+    assert warnings_of(notebook.cells) == []
+    return text_of(notebook.cells)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_other_settings(contents, tmp_path, case):
+    chapter, edits, expected = CASES[case]
+    assert expected in run(edited(contents, chapter, edits), tmp_path)
+
+
+@pytest.mark.parametrize("chapter", ["synthetic", "real", "what-r-does"])
+@pytest.mark.parametrize(("runs", "is_quick"), [(19, True), (101, False)])
+def test_only_fewer_runs_make_a_quick_build(contents, tmp_path, chapter, runs, is_quick):
+    notebook = edited(contents, chapter, {"RUNS = paper.runs(": f"RUNS = {runs}  # "})
+    first_text = next(i for i, cell in enumerate(notebook.cells) if "\nshow_text(" in cell.source)
+    del notebook.cells[first_text + 1 :]
+    text = run(notebook, tmp_path)
+    assert f"{runs} runs" in text
+    assert ("quick build" in text) == is_quick
