@@ -1,6 +1,7 @@
 """The built book in headless Chromium, with nothing to reach but a server on this machine."""
 
 import io
+import re
 import shutil
 import subprocess
 import sys
@@ -14,7 +15,9 @@ import matplotlib.image
 import nbformat
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+
+from plain_notebooks.contents import Contents
 
 ROOT = Path(__file__).parents[2]
 SITE = ROOT / "_build" / "html"
@@ -37,10 +40,8 @@ def origin():
 
 
 @pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+def contents():
+    return Contents(ROOT)
 
 
 @pytest.fixture
@@ -88,10 +89,30 @@ def test_page(page, origin, chapter):
     page.set_viewport_size({"width": 375, "height": 700})
     page.wait_for_function("document.documentElement.scrollWidth <= 375", timeout=3000)
 
-    if "kernelspec" in chapter.read_text():
-        link = page.locator("a.btn-download-notebook-button").get_attribute("href")
-        notebook = nbformat.read(SITE / "chapters" / link, as_version=4)
-        assert any(cell.get("execution_count") for cell in notebook.cells)
+
+@each_chapter
+def test_download(page, origin, contents, chapter):
+    page.goto(f"{origin}/chapters/{chapter.stem}.html")
+    button = page.locator("a.btn-download-notebook-button")
+    assert button.count() == contents.pages[chapter.stem].has_notebook
+    if not button.count():
+        return
+    notebook = nbformat.read(SITE / "chapters" / button.get_attribute("href"), as_version=4)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert all(cell.outputs for cell in code if "\nshow_text(" in cell.source)
+    assert any(cell.outputs for cell in code)
+
+    source = "".join(cell.source for cell in notebook.cells)
+    figures = [number.strip() for number in page.locator(".caption-number").all_text_contents()]
+    equations = [number.strip("()#") for number in page.locator(".eqno").all_text_contents()]
+    assert re.findall(r"\*\*(Fig\. [\d.]+)\*\*", source) == figures
+    assert re.findall(r"\\tag\{+([\d.]+)", source) == equations
+
+
+@pytest.mark.parametrize("name", ["synthetic", "real"])
+def test_the_model_written_by_hand_is_that_of_the_experiments(name):
+    page = (SITE / "chapters" / f"{name}.html").read_text()
+    assert "same arguments: True\nsame labels: True" in page
 
 
 def test_there_are_sliders():
