@@ -32,8 +32,9 @@ class InfiniteMixture(BaseMixture):
 
     Parameters
     ----------
-    prior : PartitionPrior, default ChineseRestaurantProcess(alpha=0.1)
-        The chains target its reseating law.
+    prior : PartitionPrior, optional
+        The chains target its reseating law. By default the Chinese restaurant process, with
+        alpha = 1 / N, or 0.1 if that is less.
     families : dict, optional
         For a column, or a tuple of columns: "numeric", "categorical", "ignored", or a `Family`.
         The other columns are judged from their values.
@@ -44,7 +45,7 @@ class InfiniteMixture(BaseMixture):
     split_merge : bool
         Whether to propose splits and merges after every eighth sweep.
     n_chains : int, optional
-        By default 8, or 4 where the default sweeps fall, or 2 where they are 8.
+        By default 8, or 4 from about a thousand rows, or 2 on a large and wide table.
     n_draws : int, optional
         States kept from each chain: the last, and others from the second half if it has enough.
         By default 30, falling to 4 on large data.
@@ -59,7 +60,7 @@ class InfiniteMixture(BaseMixture):
     families_ : Series
         For each column: "numeric", "categorical", "ignored", or the name of its family's class.
     labels_ : array (N,)
-        The summary of all draws: of `point_estimate` and some majority votes, the one of least
+        The summary of all draws: of some majority votes of theirs, the one of least
         normalised variation of information. If that breaks a cap of the prior, the central draw.
     n_clusters_, weights_
         Its clusters, and their shares of the rows.
