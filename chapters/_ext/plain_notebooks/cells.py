@@ -15,10 +15,10 @@ INSTALL = """\
 or later, type `pip install ".[notebooks]"`, and then `jupyter lab`. If `make lab` brought you \
 here, that is done.
 >
-> Choose **Run All Cells**. Sentences with a computed number are written by cells, so they appear \
-and change as those run. If you change a setting, a number that is no longer computed reads "nan", \
-and the words around the numbers still describe the book's settings. Click a grey line to unfold \
-its code. A link to a chapter needs its notebook in the same folder, as `make lab` leaves them."""
+> Choose **Run All Cells**. That starts any slider, and writes the sentences that hold a computed \
+number. If you change a setting, their numbers follow, or read "nan" if you no longer compute \
+them; the words around them stay. Click a grey line to unfold its code. A link to a chapter needs \
+its notebook in the same folder, as `make lab` leaves them."""
 
 
 def convert(contents: Contents, page: Page) -> NotebookNode:
@@ -30,11 +30,12 @@ def convert(contents: Contents, page: Page) -> NotebookNode:
     for cell in page.source.cells:
         if cell.cell_type == "markdown":
             cells += _text_cells(prose.blocks(cell.source))
+        elif figure := figure_of(cell):
+            name = f"Fig. {contents.targets[figure['name']].number}"
+            cells.append(_code_cell(cell, f"Code for {name}"))
+            cells += _text_cells(prose.blocks(f"**{name}** {figure['caption']}"))
         else:
-            cells.append(_code_cell(cell))
-        if figure := figure_of(cell):
-            number = contents.targets[figure["name"]].number
-            cells += _text_cells(prose.blocks(f"**Fig. {number}** {figure['caption']}"))
+            cells.append(_code_cell(cell, "Code"))
 
     if references := prose.citations.references():
         items = "\n".join(f"- {escape(reference)}" for reference in references)
@@ -42,12 +43,13 @@ def convert(contents: Contents, page: Page) -> NotebookNode:
     return new_notebook(cells=cells, metadata={"kernelspec": page.source.metadata.kernelspec})
 
 
-def _code_cell(cell: NotebookNode) -> NotebookNode:
+def _code_cell(cell: NotebookNode, title: str) -> NotebookNode:
+    """A folded cell shows only its first line, so that is a title."""
     tags = cell.metadata.get("tags", [])
     if "hide-cell" in tags:
         return _folded_code(f"%%folded Show the output\n{cell.source}")
     if "hide-input" in tags or "remove-input" in tags:
-        return _folded_code(cell.source)
+        return _folded_code(f"# {title}\n{cell.source}")
     return new_code_cell(cell.source)
 
 
