@@ -1,6 +1,7 @@
 """How these tests run a notebook cheaply, and read what it showed."""
 
 import os
+import re
 
 from ..helpers import ROOT
 
@@ -18,7 +19,7 @@ def text_of(cells):
     for output in outputs_of(cells):
         data = output.get("data", {})
         texts.append(output.get("text") or data.get("text/markdown") or data.get("text/plain"))
-    return "".join(texts)
+    return re.sub(r" at 0x\w+", "", "\n".join(texts))  # an object's address means nothing
 
 
 def warnings_of(cells):
