@@ -39,7 +39,7 @@ def final_clusters(base: Base, rows: Array, labels: Array) -> GaussianClusters:
 
 def log_densities(clusters: GaussianClusters, values: Array) -> Array:
     """Return the log density (row, slot) of each row's observed values. NaN marks a gap."""
-    log_p = np.empty((len(values), len(clusters.means)))
+    log_p = np.empty((len(values), len(clusters.means)), order="F")  # as the lanes run
     _write_complete(_over(clusters, values), new_block(clusters), lanes.zeros(1), log_p)
     has_gaps = np.isnan(log_p[:, 0])
     if has_gaps.any():
