@@ -75,15 +75,17 @@ HOLED = PETS.round(3).mask(np.random.default_rng(0).random(PETS.shape) < 0.1)
         HOLED.astype(object),
         HOLED.astype({"pet": "category"}),
         HOLED.set_index(np.zeros(len(ROWS))),
+        HOLED.set_axis([0, 1, "pet", "tame"], axis=1),
+        HOLED.set_axis(pd.MultiIndex.from_product([["a", "b"], [1, 2]]), axis=1),
         HOLED.to_numpy(),
         HOLED.to_numpy().tolist(),
     ],
-    ids=["csv", "text", "nullable", "objects", "category", "one index", "array", "lists"],
 )
 def test_however_a_table_is_held_it_gives_the_same_fit(frame):
     model = fit(frame)
     assert list(model.families_) == ["numeric", "numeric", "categorical", "categorical"]
     np.testing.assert_array_equal(model.draws_, fit(HOLED).draws_)
+    assert model.summary().shape == (model.n_clusters_, 9)
     assert not pd.DataFrame(model.impute(frame)).isna().any(axis=None)
 
 

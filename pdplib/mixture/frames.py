@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
 
 from ..families.numbers import column_as_numbers
 from ..support.compiling import Array
@@ -27,6 +28,13 @@ def as_frame(X: Any) -> pd.DataFrame:
     """Return `as_table` as a DataFrame."""
     table = as_table(X)
     return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).infer_objects()
+
+
+def check_columns(estimator: Any, table: pd.DataFrame | Array, reset: bool) -> None:
+    """Note a table's columns as scikit-learn does, or check them against those noted."""
+    if isinstance(table, pd.DataFrame) and any(isinstance(name, str) for name in table):
+        table = table.set_axis([str(name) for name in table], axis=1)  # it refuses a mix of types
+    validate_data(estimator, table, reset=reset, skip_check_array=True)
 
 
 def as_integers(values: pd.Series, dtype: Any) -> pd.Series:

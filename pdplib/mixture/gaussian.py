@@ -3,7 +3,6 @@
 from typing import Any
 
 import pandas as pd
-from sklearn.utils.validation import validate_data
 
 from ..families.gaussian.base_measure import NormalInverseWishart
 from ..families.gaussian.family import Gaussian
@@ -13,7 +12,7 @@ from ..support.checks import Seed
 from ..support.compiling import Array
 from .base import BaseMixture, Reading
 from .copies import find_copies, no_copies
-from .frames import as_table
+from .frames import as_table, check_columns
 
 
 class InfiniteGaussianMixture(BaseMixture):
@@ -93,7 +92,7 @@ class InfiniteGaussianMixture(BaseMixture):
 
     def _as_numbers(self, X: Any, reset: bool) -> Array:
         table = as_table(X)
-        validate_data(self, table, reset=reset, skip_check_array=True)
+        check_columns(self, table, reset)
         return as_numbers(table)
 
     def _describe(self) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
-from sklearn.utils.validation import validate_data
 
 from ..families.base import Family
 from ..families.categorical import Categorical
@@ -15,7 +14,7 @@ from ..priors.base import PartitionPrior
 from ..support.checks import Seed
 from .base import BaseMixture, Reading
 from .copies import Copies, find_copies, no_copies
-from .frames import as_frame
+from .frames import as_frame, check_columns
 from .table import Table
 
 
@@ -146,7 +145,9 @@ class InfiniteMixture(BaseMixture):
         return self._table.write(parts, n_rows)
 
     def _as_frame(self, X: Any, reset: bool) -> pd.DataFrame:
-        return validate_data(self, as_frame(X), reset=reset, skip_check_array=True)
+        frame = as_frame(X)
+        check_columns(self, frame, reset)
+        return frame
 
 
 def _report_left_out(table: Table) -> None:
