@@ -271,7 +271,7 @@ class BaseMixture(ClusterMixin, BaseEstimator, ABC):
 def default_prior(n_rows: int) -> ChineseRestaurantProcess:
     """Return the restaurant with alpha = 1 / N, or 0.1 if that is less.
 
-    With alpha fixed, more rows would bring more spare clusters even from a single Gaussian.
+    With alpha fixed, spare clusters persist in the posterior however many rows there are.
     """
     return ChineseRestaurantProcess(min(1 / n_rows, MOST_DEFAULT_ALPHA))
 
