@@ -54,6 +54,7 @@ HEADLINE_R = {
 NEWSGROUPS_RUNS = 7
 STREAM_RUNS = 30
 PUBLISHED_ROUNDING = 0.001
+FLOAT_ROUNDING = 1e-12  # the standard error of runs that all gave one score is below this
 
 
 def runs(full: int) -> int:
@@ -69,8 +70,8 @@ def published() -> pd.DataFrame:
 def compare(results: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
     """Set the means of our runs beside published cells, by dataset, r and metric.
 
-    ``z`` is the difference in combined standard errors. A cell has a ``match`` if the difference
-    is within three of them plus 0.001.
+    ``z`` is the difference in combined standard errors, or NaN if no run differs from another. A
+    cell has a ``match`` if the difference is within three of them plus 0.001.
     """
     keys = ["dataset", "r", "metric"]
     metrics = results.columns.intersection(reference.metric)
@@ -81,7 +82,7 @@ def compare(results: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
 
     gap = table.ours - table.published
     error = np.hypot(table.ours_sem, table.published_sem)
-    table["z"] = gap / error.where(error > 0)
+    table["z"] = gap / error.where(error > FLOAT_ROUNDING)
     table["match"] = gap.abs() <= 3 * error + PUBLISHED_ROUNDING
     return table
 

@@ -53,3 +53,12 @@ def test_without_the_corpus_the_stored_runs_are_served():
         results = paper.newsgroups_results()
     assert results.stored.all()
     assert results.groupby("r").size().to_dict() == {0: 7, 0.8: 7, 1: 7}
+
+
+def test_a_cell_whose_runs_are_all_equal_has_no_z():
+    cell = {"dataset": "iris", "r": 1.1}
+    results = pd.DataFrame([cell | {"ami": 0.7315847}] * 100)
+    published = pd.DataFrame([cell | {"metric": "ami", "mean": 0.731585, "sem": 8e-17}])
+    table = paper.compare(results, published)
+    assert table.z.isna().all()
+    assert table.match.all()
