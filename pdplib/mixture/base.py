@@ -170,7 +170,7 @@ class BaseMixture(ClusterMixin, BaseEstimator, ABC):
         rng = as_generator(self.random_state)
         reading = self._read_first(X)
         kept, source = reading.copies
-        prior = default_prior(len(kept)) if self.prior is None else self.prior
+        prior = _default_prior(len(kept)) if self.prior is None else self.prior
         rows = []
         for family, variables in zip(reading.families, reading.variables, strict=True):
             rows.append(family.prepare(variables.take(kept, axis=0), rng))
@@ -268,7 +268,7 @@ class BaseMixture(ClusterMixin, BaseEstimator, ABC):
         return values, np.repeat(np.arange(len(sizes)), sizes)
 
 
-def default_prior(n_rows: int) -> ChineseRestaurantProcess:
+def _default_prior(n_rows: int) -> ChineseRestaurantProcess:
     """Return the restaurant with alpha = 1 / N, or 0.1 if that is less.
 
     With alpha fixed, spare clusters persist in the posterior however many rows there are.

@@ -48,6 +48,8 @@ def _commonest(column: pd.Series, labels: Array) -> tuple[Array, Array]:
     np.add.at(counts, (labels, codes), 1)
     counts[:, -1] = 0  # the gaps, whose code is -1
     totals = counts.sum(axis=1)
-    is_seen = totals > 0
-    commonest = pd.Series(values).reindex(np.where(is_seen, counts.argmax(axis=1), -1))
-    return commonest.to_numpy(), 1 - counts.max(axis=1) / np.where(is_seen, totals, np.nan)
+    is_seen = totals > 0  # a cluster may have nothing but gaps
+    top_codes = np.where(is_seen, counts.argmax(axis=1), -1)
+    commonest = pd.Series(values).reindex(top_codes).to_numpy()
+    top_shares = counts.max(axis=1) / np.where(is_seen, totals, np.nan)
+    return commonest, 1 - top_shares

@@ -65,9 +65,13 @@ def least_vi(ids: Array) -> Array:
 
 def best_draw(ids: Array) -> Array:
     """Return, of a few evenly spaced draws, the one nearest to all."""
-    spaced = np.unique(np.linspace(0, ids.shape[1] - 1, N_STARTS).astype(int))
-    candidates = (relabel(ids[:, draw]) for draw in spaced)
-    return min(candidates, key=lambda labels: _loss(ids, labels))
+    return min(spaced_draws(ids, N_STARTS), key=lambda labels: _loss(ids, labels))
+
+
+def spaced_draws(ids: Array, most: int) -> list[Array]:
+    """Return the labels of at most so many evenly spaced draws."""
+    draws = np.unique(np.linspace(0, ids.shape[1] - 1, most).astype(int))
+    return [relabel(ids[:, draw]) for draw in draws]
 
 
 def _f(counts: Array) -> Array:

@@ -12,7 +12,7 @@ from scipy.special import xlogy
 
 from ..support.compiling import Array, kernel
 from .draws import overlaps
-from .estimate import least_vi
+from .estimate import least_vi, spaced_draws
 from .labels import relabel
 
 N_BALLOTS = 6  # evenly spaced draws, each of which lends its labels to a vote
@@ -21,10 +21,9 @@ VOTING_ROUNDS = 3
 
 def consensus(ids: Array) -> Array:
     """Return the summary of draws that `cluster_ids` has numbered, and `thinned`."""
-    spaced = np.unique(np.linspace(0, ids.shape[1] - 1, N_BALLOTS).astype(int))
     # The least-VI partition is put to the vote too. It leaves a point that is torn between several
     # clusters alone, though no draw does.
-    ballots = [least_vi(ids), *(relabel(ids[:, draw]) for draw in spaced)]
+    ballots = [least_vi(ids), *spaced_draws(ids, N_BALLOTS)]
     candidates = [majority_vote(ids, labels) for labels in ballots]
     return min(candidates, key=lambda labels: mean_normalised_vi(ids, labels))
 

@@ -1,7 +1,7 @@
 """Columns that the others determine: a total, a length in two units, the points of a spectrum.
 
 They lay the rows in a plane. A Gaussian of no thickness would fit that infinitely well, and would
-gain more from it than from any clusters. So such a column gets noise, which hides nothing that the
+gain more from it than from any clusters. So such a column gets noise, which hides little that the
 others do not tell.
 
 Groups that lie far apart also make columns look alike. We therefore judge by the steps from rows to

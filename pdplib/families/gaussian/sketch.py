@@ -13,9 +13,10 @@ MOST_DIRECTIONS = 25
 FEWEST_DIRECTIONS = 2
 MOST_UNSKETCHED = 40  # columns: with more, a chain starts in a few principal directions
 FAR = 10  # scaled units: a value beyond must not claim a direction
-AXIS_ROWS = 1000
+AXIS_ROWS = 1000  # in the search for lumpy axes, which goes over them ICA_STEPS times
 ICA_STEPS = 50
-CLEARLY_LUMPIER = 0.8
+ROWS_PER_COLUMN = 5  # with fewer, some axis would be lumpy by chance
+CLEARLY_LUMPIER = 0.8  # an axis is kept if its lump width is under this share of every column's
 
 
 def emphasised(values: Array, power: float = 1.0) -> Array:
@@ -51,7 +52,8 @@ def lumpy_axes(values: Array) -> Array:
     n_columns = values.shape[1]
     sample = some_rows(values, AXIS_ROWS)
     sample = sample[np.all(np.abs(sample) < FAR, axis=1)]  # no gap, and no outlier
-    if not 1 < n_columns <= MOST_UNSKETCHED or len(sample) < max(FEWEST_ROWS, 5 * n_columns):
+    has_few_rows = len(sample) < max(FEWEST_ROWS, ROWS_PER_COLUMN * n_columns)
+    if has_few_rows or not 1 < n_columns <= MOST_UNSKETCHED:
         return np.empty((n_columns, 0))
     axes = _independent_axes(sample - sample.mean(axis=0))
     column_widths = np.array([_lump_width(column) for column in np.sort(sample.T)])
