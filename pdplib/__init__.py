@@ -12,6 +12,7 @@ from .mixture.general import InfiniteMixture
 from .partitions.draws import coclustering
 from .partitions.estimate import point_estimate
 from .partitions.scores import clustering_scores, variation_of_information
+from .priors.balanced import BalancedProcess
 from .priors.base import PartitionPrior
 from .priors.gibbs_type import GeneralizedGammaProcess, MixtureOfFiniteMixtures
 from .priors.rules import (

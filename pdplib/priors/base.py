@@ -23,7 +23,8 @@ class PartitionPrior(BaseEstimator, ABC):
     """A law on partitions, given by the weights of joining a table and of opening one.
 
     A subclass stores its arguments and defines `log_join` and `log_open`. It then has the
-    methods below, and works as the prior of a mixture.
+    methods below, and works as the prior of a mixture. There `alpha`, `r`, or any argument whose
+    default is a number, may be a law from scipy.stats, and is then learned.
     """
 
     @abstractmethod
@@ -91,26 +92,34 @@ class PartitionPrior(BaseEstimator, ABC):
             Customers who never move, or the law that moving them in turn settles to.
         """
         labels = relabel(labels)
-        n = check_count("The number of labels", len(labels))
-        if _checked_law(law) == "seating":
+        check_count("The number of labels", len(labels))
+        if checked_law(law) == "seating":
             return seating.log_probability(self, labels)
-        log_normaliser = counting.reseating_law(self, n).log_normaliser
-        return log_reseating_weight(self, np.bincount(labels)) - log_normaliser
+        return self.log_reseating(np.bincount(labels))
+
+    def log_reseating(self, sizes: np.ndarray) -> float:
+        """Return the log probability, under reseating, of a partition with tables of these sizes.
+
+        A mixture learns the prior's arguments by it. A subclass with a closed form may give that.
+        """
+        return log_reseating_weight(self, sizes) - counting.log_normaliser(self, int(sizes.sum()))
 
     def expected_clusters(self, n: int, law: str = "seating", random_state: Seed = 0) -> float:
         """Return the mean number of tables that n customers occupy.
+
+        A mixture's prior is the reseating law. For r below 1 that expects far more than seating.
 
         Parameters
         ----------
         n : int
         law : {"seating", "reseating"}
             Seating is exact if joining is linear in size, else the mean of 10 million / n
-            simulations: at least 20 and at most 10,000. Reseating is exact, for n up to 20,000
-            (2,000 if joining is not linear and opening depends on k).
+            simulations: at least 20 and at most 10,000. Reseating is exact, for n up to 10
+            million. If opening depends on k, that is 20,000, or 2,000 unless joining is linear.
         random_state : None, int, Generator or RandomState
             For the simulations.
         """
-        if _checked_law(law) == "reseating":
+        if checked_law(law) == "reseating":
             return counting.reseating_law(self, n).mean_tables
         n = check_count("n", n, most=MOST_CUSTOMERS)
         line = counting.as_line(join_table(self, n))
@@ -126,7 +135,8 @@ class PartitionPrior(BaseEstimator, ABC):
         return float(np.mean(n_tables))
 
 
-def _checked_law(law: str) -> str:
+def checked_law(law: str) -> str:
+    """Return the name of a law, if it is one of the two."""
     if law not in ("seating", "reseating"):
         raise ValueError(f"law must be 'seating' or 'reseating', got {law!r}.")
     return law

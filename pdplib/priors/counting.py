@@ -1,4 +1,4 @@
-"""Exact recursions for the number of tables, K, under seating and under reseating."""
+"""Exact sums for the number of tables, K, under seating and under reseating."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,11 @@ from scipy.special import gammaln, softmax
 
 from ..support.checks import check_count
 from ..support.compiling import Array
-from .weights import Rule, open_weights, reseating_weights
+from .coefficients import log_of_exponential
+from .weights import ReseatingWeights, Rule, open_weights, reseating_weights
 
-MOST_QUADRATIC = 20_000  # customers, for a recursion of n^2 steps
+MOST_TRANSFORMED = 10**7  # customers, for a sum by the FFT, which then takes about 2 GB
+MOST_QUADRATIC = 20_000  # for a recursion of n^2 steps
 MOST_CUBIC = 2000  # and for one of n^3
 CUSTOMERS_PER_BLOCK = 128  # for whom log_open is called at once
 NEGLIGIBLE = 1e-20  # a chance that is dropped from the law of K
@@ -64,17 +66,39 @@ def mean_tables_seated(rule: Rule, line: Line, n: int) -> float:
     return float(law @ (fewest + np.arange(len(law))))
 
 
+def log_normaliser(rule: Rule, n: int) -> float:
+    """Return that of `reseating_law`, in closed form if the weights' total ignores k."""
+    weights = reseating_weights(rule, check_count("n", n, most=MOST_TRANSFORMED), n)
+    line = as_line(weights.log_join)
+    if line and n > 1:
+        seated = np.arange(1, n)
+        with np.errstate(over="ignore", invalid="ignore"):
+            rest = np.exp(weights.log_open[1:n]) + line.intercept * seated  # by k
+            if np.ptp(rest) < 1e-9 * abs(rest[0]):
+                return float(np.log(line.slope * seated + rest[0]).sum())
+    return reseating_law(rule, n).log_normaliser
+
+
+def opens_at_one_weight(weights: ReseatingWeights) -> bool:
+    """Whether a new table has the same positive weight however many there are."""
+    log_opens = weights.log_open[1 : len(weights.log_join) - 1]
+    return len(log_opens) > 0 and log_opens[0] > -np.inf and bool(np.all(log_opens == log_opens[0]))
+
+
 def reseating_law(rule: Rule, n: int) -> ReseatingLaw:
-    """Sum the reseating law over all partitions, by the cheapest recursion that applies."""
-    check_count("n", n, most=MOST_QUADRATIC)
+    """Sum the reseating law over all partitions, by the cheapest method that applies."""
+    check_count("n", n, most=MOST_TRANSFORMED)
+    # Most weights that vary show it at once, and some are costly to tabulate in full.
+    if not opens_at_one_weight(reseating_weights(rule, n, 2)):
+        check_count("n", n, most=MOST_QUADRATIC)
     weights = reseating_weights(rule, n, n)
     sizes = np.arange(1, n + 1)
     # A table's weight over (m - 1)!, which absorbs the recursions' binomial coefficients.
     log_table = weights.log_table[1:] - gammaln(sizes)
-    log_alpha = weights.log_open[1]
-    if log_alpha > -np.inf and np.all(weights.log_open[1:n] == log_alpha):
-        return _with_constant_opening(log_table, log_alpha)
+    if opens_at_one_weight(weights):
+        return _with_constant_opening(log_table, weights.log_open[1])
 
+    check_count("n", n, most=MOST_QUADRATIC)
     line = as_line(weights.log_join)
     log_by_k = _by_k_for_line(line, n) if line else _by_k_in_general(log_table)
     log_by_k += np.cumsum(weights.log_open[:n])
@@ -82,12 +106,22 @@ def reseating_law(rule: Rule, n: int) -> ReseatingLaw:
 
 
 def _with_constant_opening(log_table: Array, log_alpha: float) -> ReseatingLaw:
-    """Condition on the size j of the last customer's table.
+    """Take the FFT's answer. It has none if one huge table vies with hundreds of small ones."""
+    n = len(log_table)
+    log_z, mean_tables = log_of_exponential(log_alpha + log_table - np.log(np.arange(1, n + 1)))
+    if np.isnan(mean_tables):
+        log_z, mean_tables = _by_last_table(log_table, log_alpha)
+    log_z += gammaln(n + 1) - log_alpha  # the first table is free
+    return ReseatingLaw(float(log_z), float(mean_tables))
+
+
+def _by_last_table(log_table: Array, log_alpha: float) -> tuple[float, float]:
+    """Return log(Z(n) / n!) and E[K], by conditioning on the size j of the last customer's table.
 
     Z(m) = sum over j of C(m - 1, j - 1) alpha table(j) Z(m - j).
     """
-    n = len(log_table)
-    log_z = np.zeros(n + 1)  # log(Z(m) / m!)
+    n = check_count("With so heavy a new table, n", len(log_table), most=MOST_QUADRATIC)
+    log_z = np.zeros(n + 1)
     mean_tables = np.zeros(n + 1)
     for m in range(1, n + 1):
         log_terms = log_table[:m] + log_z[m - 1 :: -1]
@@ -96,8 +130,7 @@ def _with_constant_opening(log_table: Array, log_alpha: float) -> ReseatingLaw:
         total = terms.sum()
         log_z[m] = log_alpha + top + np.log(total / m)
         mean_tables[m] = 1 + terms @ mean_tables[m - 1 :: -1] / total
-    log_normaliser = log_z[n] + gammaln(n + 1) - log_alpha  # the first table is free
-    return ReseatingLaw(float(log_normaliser), float(mean_tables[n]))
+    return log_z[n], mean_tables[n]
 
 
 def _by_k_for_line(line: Line, n: int) -> Array:
@@ -113,7 +146,7 @@ def _by_k_for_line(line: Line, n: int) -> Array:
 
 
 def _by_k_in_general(log_table: Array) -> Array:
-    """Return the same by the recursion of `_with_constant_opening`, kept apart for each k."""
+    """Return the same by the recursion of `_by_last_table`, kept apart for each k."""
     n = check_count("n", len(log_table), most=MOST_CUBIC)
     log_z = np.full((n + 1, n + 1), -np.inf)  # by customers and by tables
     log_z[0, 0] = 0.0

@@ -25,6 +25,7 @@ from ..support.checks import check_real
 from ..support.compiling import Array, kernel
 from .base import PartitionPrior
 from .rules import PitmanYorProcess
+from .weights import log_reseating_weight
 
 PAIRS_PER_BATCH = 4096  # each (n, k) needs hundreds of terms, so this bounds the memory
 NEGLIGIBLE = 35  # nats below the peak, where a term no longer changes a float's sum
@@ -47,6 +48,11 @@ class GeneralizedGammaProcess(PitmanYorProcess):
         if discount == 0:  # the Chinese restaurant
             return super().log_open(n, k)
         return _log_open(self.log_v, n, k, extra=-discount, factor=1.0)
+
+    def log_reseating(self, sizes: Array) -> float:
+        if type(self) is not GeneralizedGammaProcess or self.discount == 0:  # other weights
+            return super().log_reseating(sizes)
+        return log_reseating_weight(self, sizes) + float(self.log_v(sizes.sum(), 1))
 
     def log_v(self, n: Any, k: Any) -> Array:
         """Return log V(n, k), the factor of a partition's probability that ignores the sizes."""
@@ -75,6 +81,12 @@ class MixtureOfFiniteMixtures(PartitionPrior):
     def log_open(self, n: Any, k: Any) -> Any:
         gamma = check_real("gamma", self.gamma, 0)
         return _log_open(self.log_v, n, k, extra=gamma, factor=gamma)
+
+    def log_reseating(self, sizes: Array) -> float:
+        if type(self) is not MixtureOfFiniteMixtures:  # a subclass may have other weights
+            return super().log_reseating(sizes)
+        log_first_table = float(self.log_v(sizes.sum(), 1)) + np.log(self.gamma)
+        return log_reseating_weight(self, sizes) + log_first_table
 
     def log_v(self, n: Any, k: Any) -> Array:
         """Return log V_n(k) of Miller and Harrison, a sum over the number of components."""

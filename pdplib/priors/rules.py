@@ -16,7 +16,7 @@ class ChineseRestaurantProcess(EstimablePrior):
     alpha : float, positive
     """
 
-    def __init__(self, alpha: float = 1.0) -> None:
+    def __init__(self, alpha: Any = 1.0) -> None:
         self.alpha = alpha
 
     def log_join(self, sizes: np.ndarray) -> np.ndarray:
@@ -34,7 +34,7 @@ class UniformProcess(EstimablePrior):
     alpha : float, positive
     """
 
-    def __init__(self, alpha: float = 1.0) -> None:
+    def __init__(self, alpha: Any = 1.0) -> None:
         self.alpha = alpha
 
     def log_join(self, sizes: np.ndarray) -> np.ndarray:
@@ -53,7 +53,7 @@ class PoweredDirichletProcess(EstimablePrior):
     r : float
     """
 
-    def __init__(self, alpha: float = 1.0, r: float = 1.0) -> None:
+    def __init__(self, alpha: Any = 1.0, r: Any = 1.0) -> None:
         self.alpha = alpha
         self.r = r
 
@@ -73,7 +73,7 @@ class PitmanYorProcess(EstimablePrior):
     discount : float, in [0, 1)
     """
 
-    def __init__(self, alpha: float = 1.0, discount: float = 0.5) -> None:
+    def __init__(self, alpha: Any = 1.0, discount: Any = 0.5) -> None:
         self.alpha = alpha
         self.discount = discount
 

@@ -16,11 +16,18 @@ def as_generator(random_state: Seed) -> np.random.Generator:
     return np.random.default_rng(random_state)
 
 
+def is_law(value: Any) -> bool:
+    """Whether this is a law from scipy.stats, of its older kind or its newer."""
+    return hasattr(value, "ppf") or hasattr(value, "icdf")
+
+
 def check_real(
     name: str, value: Any, low: float = -np.inf, high: float = np.inf, closed: str = "neither"
 ) -> float:
     """Return `value` if it is a number between the bounds. `closed` is as for pandas.Interval."""
     allowed = pd.Interval(low, high, closed)
+    if is_law(value):
+        raise ValueError(f"{name} must be a number here. Only a mixture's prior can take a law.")
     if not isinstance(value, Real) or float(value) not in allowed:
         raise ValueError(f"{name} must be a number in {allowed}, got {value!r}.")
     return float(value)
