@@ -25,13 +25,17 @@ STEPMIX = {"abs_tol": 1e-4, "progress_bar": 0}  # its default of 1e-10 takes man
 HIDDEN_SHARE = 0.1
 
 
-def bic_search(X, seed, shapes=("full",)):
+def best_by_bic(X, seed, shapes=("full",)):
     models = [
         GaussianMixture(k, covariance_type=shape, random_state=seed)
         for shape in shapes
         for k in range(1, 41)
     ]
-    return min(models, key=lambda model: model.fit(X).bic(X)).predict(X)
+    return min(models, key=lambda model: model.fit(X).bic(X))
+
+
+def bic_search(X, seed, shapes=("full",)):
+    return best_by_bic(X, seed, shapes).predict(X)
 
 
 def four_shapes(X, seed):
@@ -82,7 +86,9 @@ def by_table(folder, make_row):
     for path in sorted(DATA.glob(f"{folder}/*.csv")):
         table = pd.read_csv(path)
         labels = table.pop(table.columns[-1])
-        rows.append({"data": path.stem, **make_row(table, labels)})
+        row = make_row(table, labels)
+        if row is not None:
+            rows.append({"data": path.stem, **row})
     return [{"data": "mean", **pd.DataFrame(rows).mean(numeric_only=True)}, *rows]
 
 

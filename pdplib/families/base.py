@@ -128,10 +128,13 @@ class Family(BaseEstimator):
         """Return the numbers of a base measure that the fit records with each draw."""
         return {}
 
-    def condition(self, base: Any, rows: Array, labels: Array) -> None:
-        """Keep the final clusters, labelled 0 .. K - 1, for the methods below."""
-        self.sums_ = np.zeros((labels.max() + 2, *rows.shape[1:]))
-        np.add.at(self.sums_, labels + 1, rows)
+    def snapshot(self, base: Any, clusters: Any, slots: Array) -> tuple[Array, ...]:
+        """Return arrays, with a row for each of these slots, that are enough to predict from."""
+        return (clusters.sums[slots],)
+
+    def condition(self, *arrays: Array) -> None:
+        """Keep many snapshots, joined end to end. Each row is a *component* of the density."""
+        (self.sums_,) = arrays
 
     def encode(self, frame: pd.DataFrame) -> Array:
         """Return rows of these columns as `Clusters` hold them.
@@ -149,22 +152,37 @@ class Family(BaseEstimator):
         return rows
 
     def log_predictives(self, rows: Array) -> Array:
-        """Return log densities (row, K + 1): under a new cluster, then under each final one."""
-        log_p = np.empty((len(rows), len(self.sums_)))
+        """Return log densities (row, component)."""
+        log_p = np.empty((len(rows), len(self.sums_)), order="F")
         write_log_predictives(self._clusters_with(rows, self.sums_), log_p)
         return log_p
 
+    def restricted_to(self, rows: Array) -> "Family":
+        """Return a family that gives these rows the same densities, sooner if they lack columns."""
+        return self
+
+    def draw_log_densities(self, rows: Array, rng: np.random.Generator) -> Array:
+        """Return `log_predictives` as it would be under one draw of each component's parameters.
+
+        A reader's family names no parameters. But the chance of meeting a value twice is the mean
+        square of its density, so we draw from the log-normal law with the right mean and variance.
+        """
+        log_means = self.log_predictives(rows)
+        variances = (self.log_predictives(2 * rows) - 2 * log_means).clip(min=0)
+        noise = rng.standard_normal(len(self.sums_))
+        return log_means - variances / 2 + np.sqrt(variances) * noise
+
     def guess(self, rows: Array, chances: Array) -> Array | None:
-        """Return values (row, column) for any gaps, given each row's chances of the final clusters.
+        """Return values (row, column) for any gaps, given each row's chances of the components.
 
         None leaves it to the mixture, which takes the typical value of the likeliest cluster.
         """
         return None
 
-    def draw_rows(self, k: int, size: int, rng: np.random.Generator) -> Array:
-        """Draw values (size, column) from the density in column k of `log_predictives`."""
+    def draw_rows(self, components: Array, rng: np.random.Generator) -> Array:
+        """Draw values (row, column), a row from each of these components."""
         rows = []
-        for _ in range(size):
+        for k in components:
             values = [self.draw(sums[0], sums[1:], rng) for sums in self.sums_[k]]
             rows.append(np.array(values, dtype=object).ravel())
         return np.array(rows)

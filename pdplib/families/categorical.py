@@ -16,10 +16,10 @@ import pandas as pd
 from scipy.special import gammaln
 
 from ..support.checks import check_real
-from ..support.compiling import Array, with_methods
+from ..support.compiling import Array, kernel, with_methods
 from ..support.sampling import draw_index
 from .base import Family
-from .clusters import EMPTY, fill, write_log_predictives
+from .clusters import EMPTY
 
 GAP = -1  # the code of a missing value, or of a category that the fit never saw
 # A learned concentration is uniform on this grid: from nearly pure clusters to nearly equal ones.
@@ -174,11 +174,12 @@ class Categorical(Family):
     def trace(self, base: Array) -> dict[str, float]:
         return {"concentration": float(np.exp(np.log(base).mean()))}  # the geometric mean
 
-    def condition(self, base: Array, rows: Array, labels: Array) -> None:
-        n_slots = labels.max() + 2
-        clusters = self.make_clusters(base, rows, n_slots)
-        fill(clusters, labels + 1, np.arange(1, n_slots))
-        self.clusters_ = clusters._replace(rows=rows[:0].copy())
+    def snapshot(self, base: Array, clusters: Any, slots: Array) -> tuple[Array, ...]:
+        return (clusters.counts[slots] + clusters.pseudo_counts,)
+
+    def condition(self, *arrays: Array) -> None:
+        (self.dirichlets_,) = arrays  # (component, category): c + a_j share_v
+        self.log_chances_ = self._log_shares(self.dirichlets_)
 
     def encode(self, frame: pd.DataFrame) -> Array:
         rows = np.empty(frame.shape, np.int32)
@@ -191,25 +192,50 @@ class Categorical(Family):
         return rows
 
     def log_predictives(self, rows: Array) -> Array:
-        log_p = np.empty((len(rows), len(self.clusters_.counts)))
-        write_log_predictives(self.clusters_._replace(rows=rows), log_p)
-        return log_p
+        return _sum_over_columns(self.log_chances_, rows)
+
+    def draw_log_densities(self, rows: Array, rng: np.random.Generator) -> Array:
+        gammas = rng.standard_gamma(self.dirichlets_).clip(min=np.finfo(float).tiny)
+        return _sum_over_columns(self._log_shares(gammas), rows)
 
     def guess(self, rows: Array, chances: Array) -> Array:
         """Take each column's most probable category."""
-        log_p = self.clusters_.log_numerators - self.clusters_.log_denominators[:, self.column_of_]
         guesses = np.full(rows.shape, None)
         for j, categories in enumerate(self.categories_):
-            if len(categories) > 0:
-                probabilities = chances @ np.exp(log_p[1:, self.column_of_ == j])
-                guesses[:, j] = categories[probabilities.argmax(axis=1)]
+            gaps = rows[:, j] == GAP
+            if len(categories) > 0 and gaps.any():
+                probabilities = chances[gaps] @ np.exp(self.log_chances_[self.column_of_ == j].T)
+                guesses[gaps, j] = categories[probabilities.argmax(axis=1)]
         return guesses
 
-    def draw_rows(self, k: int, size: int, rng: np.random.Generator) -> Array:
-        weights = np.exp(self.clusters_.log_numerators[k])
-        values = np.full((size, len(self.categories_)), None)
+    def draw_rows(self, components: Array, rng: np.random.Generator) -> Array:
+        values = np.full((len(components), len(self.categories_)), None)
         for j, categories in enumerate(self.categories_):
-            own = weights[self.column_of_ == j]
-            if len(own) > 0:
-                values[:, j] = rng.choice(categories, size, p=own / own.sum())
+            if len(categories) > 0:
+                # The components' chances lie end to end, so that component k covers k to k + 1.
+                ends = np.cumsum(np.exp(self.log_chances_[self.column_of_ == j].T))
+                found = np.searchsorted(ends, components + rng.random(len(components)))
+                values[:, j] = categories[found % len(categories)]
         return values
+
+    def _log_shares(self, weights: Array) -> Array:
+        """Divide weights (component, category) by their column's total: (category, component)."""
+        totals = np.zeros((len(self.categories_), len(weights)))
+        np.add.at(totals, self.column_of_, weights.T)
+        return np.ascontiguousarray(np.log(weights.T) - np.log(totals[self.column_of_]))
+
+
+def _sum_over_columns(log_chances: Array, rows: Array) -> Array:
+    """Return log probabilities (row, component), given those of each category."""
+    log_p = np.zeros((len(rows), log_chances.shape[1]))
+    _add_log_chances(log_chances, rows, log_p)
+    return log_p
+
+
+@kernel
+def _add_log_chances(log_chances: Array, rows: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        for v in rows[i]:
+            if v != GAP:
+                for k in range(out.shape[1]):
+                    out[i, k] += log_chances[v, k]

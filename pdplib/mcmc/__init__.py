@@ -13,9 +13,12 @@ chain.py           the Python object that owns a state, and what a move is
 gibbs.py           a move: reseat each row in turn
 split_merge.py     a move: cut a cluster in two, or join two (with merging.py)
 redraw_base.py     a move: redraw the families' base measures
+redraw_prior.py    a move: redraw the prior's unknown arguments
 redraw_hidden.py   a move: redraw the rows' gaps
 sampler.py         which moves are made when
-run.py             how long the chains are, and what they keep
+record.py          what a chain keeps
+schedule.py        how long the chains are, and how long they may go on
+run.py             the chains together, until they agree
 diagnostics.py     whether the chains agree
 fast_gibbs.py      the chain of gibbs.py again, many times faster, when the only family is Gaussian
 =================  ================================================================================

@@ -9,7 +9,8 @@ import numpy as np
 from ..families.base import Family
 from ..families.clusters import UNSEATED, fill, log_likelihood
 from ..families.product import product
-from ..priors.weights import ReseatingWeights, Rule, log_partition_weight, reseating_weights
+from ..priors.base import PartitionPrior
+from ..priors.weights import ReseatingWeights, log_partition_weight, reseating_weights
 from ..support.compiling import Array
 from .state import SPARE_SLOTS, State, new_partition, with_more_slots
 
@@ -20,14 +21,15 @@ MOST_STORED_NUMBERS = 250_000_000  # in the clusters of one chain: 2 GB
 class Model(NamedTuple):
     """What is sampled. A chain writes hidden values into its rows, so each takes a `subset`."""
 
+    prior: PartitionPrior
     prior_weights: Callable[[int, int], ReseatingWeights]  # for N rows and up to K clusters
     families: list[Family]
     rows: list[Array]  # the data, as each family encoded its own columns
 
     @classmethod
-    def of(cls, prior: Rule, families: list[Family], rows: list[Array]) -> Self:
+    def of(cls, prior: PartitionPrior, families: list[Family], rows: list[Array]) -> Self:
         """Return a model that tabulates the prior once for each size that its chains ask for."""
-        return cls(cache(partial(reseating_weights, prior)), families, rows)
+        return cls(prior, cache(partial(reseating_weights, prior)), families, rows)
 
     @property
     def n_rows(self) -> int:
@@ -39,9 +41,13 @@ class Model(NamedTuple):
         return sum(family.row_cost_ for family in self.families)
 
     @property
+    def cluster_size(self) -> int:
+        """How many numbers a cluster stores."""
+        return sum(family.cluster_size_ for family in self.families)
+
+    @property
     def most_clusters(self) -> int:
-        cluster_size = sum(family.cluster_size_ for family in self.families)
-        return min(MOST_CLUSTERS, MOST_STORED_NUMBERS // cluster_size)
+        return min(MOST_CLUSTERS, MOST_STORED_NUMBERS // self.cluster_size)
 
     def subset(self, indices: Array) -> Self:
         """Return the same model with a copy of some of the rows."""
@@ -76,6 +82,7 @@ class Chain:
     def __init__(self, model: Model, labels: Array, bases: list, rng: np.random.Generator) -> None:
         self.model = model
         self.rng = rng
+        self.log_normaliser = 0.0  # of the prior, where a move needs it
         n_slots = self._slots_for(labels.max() + 1)
         self.prior = model.prior_weights(model.n_rows, n_slots)
         self.partition = new_partition(_allowed_by(self.prior, labels), n_slots)
@@ -90,6 +97,11 @@ class Chain:
         return int(self.partition.n_clusters())
 
     @property
+    def sizes(self) -> Array:
+        """The clusters' sizes, in the order of `labels`."""
+        return self.partition.sizes[self.partition.occupied()]
+
+    @property
     def labels(self) -> Array:
         """A copy of the labels, numbered 0 .. K - 1. Every row must be seated."""
         number_of_slot = np.zeros(len(self.partition.slots), np.int16)
@@ -97,10 +109,17 @@ class Chain:
         return number_of_slot[self.partition.labels]
 
     def log_joint(self) -> float:
-        """Return log p(data, partition | bases), less the normaliser of the prior."""
+        """Return log p(data, partition | bases), but for the normaliser of a fixed prior."""
         occupied = self.partition.occupied()
-        log_prior = log_partition_weight(self.prior, self.partition.sizes[occupied])
+        log_prior = log_partition_weight(self.prior, self.sizes) - self.log_normaliser
         return log_prior + sum(log_likelihood(part, occupied) for part in self.family_clusters)
+
+    def set_prior(self, prior: PartitionPrior) -> None:
+        """Go on under another prior, which must allow the present partition."""
+        self.model = Model.of(prior, self.model.families, self.model.rows)
+        self.prior = self.model.prior_weights(self.model.n_rows, len(self.partition.slots))
+        log_weight = log_partition_weight(self.prior, self.sizes)
+        self.log_normaliser = log_weight - prior.log_reseating(self.sizes)
 
     def set_bases(self, bases: list) -> None:
         """Compute all clusters afresh from the data, under these base measures."""

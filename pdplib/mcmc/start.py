@@ -106,6 +106,13 @@ def planned_start(plan: Plan, heed: Heed, rng: np.random.Generator) -> Chain:
     return chain if sketch is model else _chain_from(model.subset(included), chain.labels, rng)
 
 
+def continued(chain: Chain, model: Model) -> Chain:
+    """Return the chain as one under this model's prior, for which another has stood in."""
+    if chain.model.prior is model.prior:
+        return chain
+    return _branch(model._replace(rows=chain.model.rows), chain.labels, chain)
+
+
 def _crowded(chain: Chain, heed: Heed) -> Chain:
     """Return a copy in which, for a while, large clusters have swallowed their overlapping ones."""
     crowding = Model.of(CROWDING, chain.model.families, chain.model.rows)

@@ -30,6 +30,28 @@ def as_frame(X: Any) -> pd.DataFrame:
     return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).infer_objects()
 
 
+def with_all_columns(points: Any, columns: pd.Index) -> pd.DataFrame:
+    """Return points as a table with these columns. Those that were left out are all gaps."""
+    if isinstance(points, pd.Series):
+        points = points.to_frame(columns[0] if len(columns) == 1 else points.name)
+    if isinstance(points, dict):
+        points = pd.DataFrame({name: np.atleast_1d(values) for name, values in points.items()})
+    if not isinstance(points, pd.DataFrame):
+        is_flat = np.ndim(points) < 2
+        frame = as_frame(np.reshape(points, (-1, 1)) if is_flat else points)
+        if frame.shape[1] != len(columns):
+            raise ValueError(
+                f"An array of points must have all {len(columns)} columns. To give only some, name "
+                f"them, as in {{{columns.tolist()[0]!r}: values}}."
+            )
+        return frame.set_axis(columns, axis=1)
+
+    unknown = [name for name in points if name not in columns]
+    if unknown:
+        raise ValueError(f"points has the columns {unknown}, which are not among {list(columns)}.")
+    return points if points.columns.equals(columns) else points.reindex(columns=columns)
+
+
 def check_columns(estimator: Any, table: pd.DataFrame | Array, reset: bool) -> None:
     """Note a table's columns as scikit-learn does, or check them against those noted."""
     if isinstance(table, pd.DataFrame) and any(isinstance(name, str) for name in table):

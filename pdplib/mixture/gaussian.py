@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..families.gaussian.base_measure import NormalInverseWishart
 from ..families.gaussian.family import Gaussian
 from ..families.numbers import as_numbers
+from ..mcmc.chain import Model
+from ..mcmc.run import Run
 from ..priors.base import PartitionPrior
 from ..support.checks import Seed
 from ..support.compiling import Array
@@ -81,8 +84,10 @@ class InfiniteGaussianMixture(BaseMixture):
     def _read_first(self, X: Any) -> Reading:
         values = self._as_numbers(X, reset=True)
         frame = pd.DataFrame(values, columns=getattr(self, "feature_names_in_", None), copy=False)
+        columns = X.columns if isinstance(X, pd.DataFrame) else frame.columns
         copies = find_copies(frame, frame[[]]) if self.base is None else no_copies(len(frame))
-        return Reading([Gaussian(self.base)], [values], copies, frame, [True] * frame.shape[1])
+        is_number = [True] * frame.shape[1]
+        return Reading(columns, [Gaussian(self.base)], [values], copies, frame, is_number)
 
     def _read(self, X: Any) -> list:
         return [self._as_numbers(X, reset=False)]
@@ -95,8 +100,9 @@ class InfiniteGaussianMixture(BaseMixture):
         check_columns(self, table, reset)
         return as_numbers(table)
 
-    def _describe(self) -> None:
-        gaussian: Any = self._families[0]
-        self.base_ = gaussian.base_in_users_units()
-        self.means_ = gaussian.means()
-        self.covariances_ = gaussian.covariances()
+    def _describe(
+        self, run: Run, model: Model, labels: Array, bases: list, rng: np.random.Generator
+    ) -> None:
+        (rows,), (base,) = run.suit(model, labels, bases, rng)
+        gaussian: Any = model.families[0]
+        self.means_, self.covariances_, self.base_ = gaussian.describe(base, rows, labels)

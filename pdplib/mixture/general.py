@@ -136,7 +136,7 @@ class InfiniteMixture(BaseMixture):
             for name, dtype in zip(self.families_[is_used], frame.dtypes[is_used], strict=True)
         ]
         copies = _find_copies(families, variables)
-        return Reading(families, variables, copies, frame.loc[:, is_used], is_number)
+        return Reading(frame.columns, families, variables, copies, frame.loc[:, is_used], is_number)
 
     def _read(self, X: Any) -> list:
         return self._table.read(self._as_frame(X, reset=False))

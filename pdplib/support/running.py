@@ -24,7 +24,7 @@ def all_or_nothing(estimator: Estimator) -> Iterator[Estimator]:
 def progress_bar(total: int, unit: str, shown: bool = True, done: int = 0, delay: float = 2) -> Any:
     """Return a bar, unless TQDM_DISABLE=1 is set. With a delay, only an update can draw it."""
     if not shown:
-        return tqdm(disable=True)
+        return tqdm(total=total, disable=True)
     return tqdm(total=total, unit=unit, initial=done, delay=delay)
 
 

@@ -1,5 +1,7 @@
 """Small draws: one of a few choices, or some rows of a table."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 
@@ -16,3 +18,9 @@ def some_rows(table: np.ndarray, most: int) -> np.ndarray:
     if len(table) <= most:
         return table
     return table[np.random.default_rng(0).choice(len(table), most, replace=False)]
+
+
+def spaced(items: Sequence, most: int) -> list:
+    """Return at most so many items, evenly spaced, in order, and ending with the last."""
+    count = min(most, len(items))
+    return [items[(step + 1) * len(items) // count - 1] for step in range(count)]

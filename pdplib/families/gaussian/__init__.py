@@ -11,7 +11,7 @@ scaling.py       ties and units: what is done to the columns before any sampling
 redundancy.py    and what is done to columns that the others determine
 skew.py          bending a skewed column straight
 sketch.py        a few telling directions of a wide table, in which to start
-fitted.py        the final clusters: densities, guesses and draws
+fitted.py        the clusters that a fit keeps: densities, guesses and draws
 family.py        joins all these into a `Family`
 ===============  ==================================================================================
 """

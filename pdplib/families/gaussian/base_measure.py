@@ -45,7 +45,7 @@ class Base(NamedTuple):
     spreads: np.ndarray = np.empty(0)  # see learning.py
 
 
-def tail_rate(t: float, n_columns: int) -> float:
+def tail_rate(t: Any, n_columns: int) -> Any:
     """Return b of tails.py, for t degrees of freedom."""
     return t * (1 + n_columns / t) ** (-2 / n_columns)
 

@@ -9,6 +9,7 @@ import pandas as pd
 from ...support.checks import check_limit, check_real
 from ...support.compiling import Array
 from ..base import Family, Variant
+from ..clusters import fill
 from ..numbers import as_numbers
 from . import fitted, learning, sketch, skew, tails
 from .base_measure import Base, NormalInverseWishart, checked_base
@@ -135,7 +136,7 @@ class Gaussian(Family):
             return base
 
         n_columns = self.n_columns_
-        distances = tails.squared_distances(clusters.rows[:, :n_columns], labels, slots, drawn)
+        distances = tails.squared_distances(clusters.rows, labels, slots, drawn)
         if self.tails is True:
             base = base._replace(tail_dof=tails.draw_tail_dof(distances, n_columns, rng))
         clusters.rows[:, n_columns] = tails.draw_weights(distances, n_columns, base.tail_dof, rng)
@@ -150,19 +151,44 @@ class Gaussian(Family):
             numbers["tails"] = 1 / base.tail_dof
         return numbers
 
-    def condition(self, base: Base, rows: Array, labels: Array) -> None:
-        self.last_base_ = base
-        self.clusters_ = fitted.final_clusters(base, rows, labels)
+    def snapshot(self, base: Base, clusters: Any, slots: Array) -> fitted.Posteriors:
+        return fitted.posteriors_of(clusters, slots)
+
+    def condition(self, *arrays: Array) -> None:
+        self.posteriors_ = fitted.Posteriors(*arrays)
+        self.students_ = fitted.predictives(self.posteriors_)
 
     def encode(self, frame: pd.DataFrame | Array) -> Array:
         return as_numbers(frame)
 
     def log_predictives(self, rows: Array) -> Array:
+        return self._log_densities(self.students_, rows)
+
+    def restricted_to(self, rows: Array) -> Family:
+        """Integrate out, once for all rows, the columns that none of them has."""
+        varying = self.scaling_.varying
+        is_seen = ~np.isnan(rows).all(axis=0)
+        kept = np.flatnonzero(is_seen[varying]).tolist()
+        if len(kept) in (0, self.n_columns_):
+            return self
+        family = copy(self)
+        family.scaling_ = self.scaling_._replace(varying=varying & is_seen)
+        bends = [bend for bend in self.bends_ if bend.column in kept]
+        family.bends_ = [bend._replace(column=kept.index(bend.column)) for bend in bends]
+        family.condition(*fitted.marginals(self.posteriors_, kept))
+        return family
+
+    def draw_log_densities(self, rows: Array, rng: np.random.Generator) -> Array:
+        if np.isnan(rows).all():
+            return np.zeros((len(rows), len(self.posteriors_.means)))
+        return self._log_densities(fitted.drawn(self.posteriors_, rng), rows)
+
+    def _log_densities(self, students: GaussianClusters, rows: Array) -> Array:
         centres, units, varying = self.scaling_
         scaled = rows - centres
         scaled /= units
         values = scaled if varying.all() else scaled[:, varying]
-        log_p = fitted.log_densities(self.clusters_, self._bent(values))
+        log_p = fitted.log_densities(students, self._bent(values))
 
         # The rest is the same under every cluster: the change of units, and the constant columns.
         gaps = np.isnan(scaled)
@@ -179,29 +205,34 @@ class Gaussian(Family):
         centres, units, varying = self.scaling_
         values = self._bent(((rows - centres) / units)[:, varying])
         guesses = np.zeros(rows.shape)
-        for k, chance in enumerate(chances.T, start=1):
+        for k, chance in enumerate(chances.T):
             likely = np.flatnonzero(chance > 1e-9)
-            by_cluster = self._in_users_units(fitted.filled(self.clusters_, k, values[likely]))
-            guesses[likely] += chance[likely, None] * by_cluster
+            if len(likely) > 0:
+                centres = self._in_users_units(fitted.filled(self.students_, k, values[likely]))
+                guesses[likely] += chance[likely, None] * centres
         return guesses
 
-    def draw_rows(self, k: int, size: int, rng: np.random.Generator) -> Array:
-        return self._in_users_units(fitted.draw_values(self.clusters_, k, size, rng))
+    def draw_rows(self, components: Array, rng: np.random.Generator) -> Array:
+        return self._in_users_units(fitted.draw_values(self.students_, components, rng))
 
-    def means(self) -> Array:
-        """Return each final cluster's centre, in the user's units."""
-        return self._in_users_units(self.clusters_.means[1:].copy())
+    def describe(
+        self, base: Base, rows: Array, labels: Array
+    ) -> tuple[Array, Array, NormalInverseWishart]:
+        """Return, in the user's units and if no column is bent, what these labels imply.
 
-    def covariances(self) -> Array:
-        """Return the inverse of each final cluster's mean precision, if no column is bent."""
-        return np.array([self._widened(matrix, 1) for matrix in fitted.covariances(self.clusters_)])
+        That is each cluster's centre, the inverse of its mean precision, and the base.
+        """
+        slots = np.arange(1, labels.max() + 2)
+        clusters = gaussian_clusters(base, rows, len(slots) + 1)
+        fill(clusters, labels + 1, slots)
+        posteriors = fitted.posteriors_of(clusters, slots)
+        means = self._in_users_units(posteriors.means)
+        covariances = [self._widened(matrix, 1) for matrix in fitted.covariances(posteriors)]
 
-    def base_in_users_units(self) -> NormalInverseWishart:
-        """Return the base of the final clusters, if no column is bent."""
-        base = self.last_base_
         dof = base.dof + np.sum(~self.scaling_.varying)  # which leaves the others' law as it is
         mean = np.nan_to_num(self._in_users_units(base.mean[None].copy())[0])
-        return NormalInverseWishart(mean, base.kappa, dof, self._widened(base.scale, dof))
+        scale = self._widened(base.scale, dof)
+        return means, np.array(covariances), NormalInverseWishart(mean, base.kappa, dof, scale)
 
     def _bent(self, values: Array) -> Array:
         return skew.bent(values, self.bends_) if self.bends_ else values

@@ -1,9 +1,10 @@
-"""The final clusters, on the sampler's scale: their densities, their guesses at gaps, and draws.
+"""The clusters that a fit keeps, on the sampler's scale: densities, guesses at gaps, and draws.
 
-Without tails a cluster's predictive is exactly Student's t. With them it is a mixture over the new
-row's weight, for which we take the one Student law whose 1 / degrees of freedom is the sum of the
-two.
+They come from many states of the chains, so each has its own base and its own tails. The symbols
+are those of clusters.py and tails.py.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
@@ -11,97 +12,186 @@ from scipy.special import gammaln
 from ...support import lanes
 from ...support.compiling import Array, kernel
 from ...support.lanes import LANES, store
-from ..clusters import fill
 from . import hidden
-from .base_measure import Base
-from .clusters import GaussianClusters, gaussian_clusters, new_block
+from .clusters import SCALARS, GaussianClusters, new_block
+from .learning import bartlett
 from .rows import pack
 
+GAUSSIAN_DOF = 1e6  # at which Student's t stands for a Gaussian
 
-def final_clusters(base: Base, rows: Array, labels: Array) -> GaussianClusters:
-    """Return the clusters of labels 0 .. K - 1, in the slots 1 .. K and without their data."""
-    n_slots = labels.max() + 2
-    clusters = gaussian_clusters(base, rows, n_slots)
-    fill(clusters, labels + 1, np.arange(1, n_slots))
 
-    n_columns = len(base.mean)
-    scalars = clusters.scalars
-    own_dofs = 2 * scalars["power"] - n_columns
-    dofs = 1 / (1 / own_dofs + 1 / base.tail_dof)
+class Posteriors(NamedTuple):
+    """The normal-inverse-Wishart posteriors of some clusters."""
+
+    means: Array  # m
+    whiteners: Array  # W
+    kappas: Array
+    dofs: Array  # nu
+    tail_dofs: Array  # t
+    mean_weights: Array  # t / b, or 1 without tails
+
+
+def posteriors_of(clusters: GaussianClusters, slots: Array) -> Posteriors:
+    """Return a copy of the clusters in these slots."""
+    scalars = clusters.scalars[slots]
+    has_tails = clusters.tail_dof < np.inf
+    mean_weight = clusters.tail_dof / clusters.tail_rate if has_tails else 1.0
+    return Posteriors(
+        means=clusters.means[slots],
+        whiteners=clusters.whiteners[slots],
+        kappas=clusters.kappa_0 + scalars["weight_sum"],
+        dofs=clusters.dof_0 + scalars["n"],
+        tail_dofs=np.full(len(slots), clusters.tail_dof),
+        mean_weights=np.full(len(slots), mean_weight),
+    )
+
+
+def marginals(posteriors: Posteriors, columns: list[int]) -> Posteriors:
+    """Return the posteriors of some columns: a block of Psi, and nu less one for each other."""
+    roots = _roots(posteriors)[:, columns]
+    whiteners = np.tril(np.linalg.inv(np.linalg.cholesky(roots @ roots.mT)))
+    n_dropped = posteriors.means.shape[1] - len(columns)
+    means = posteriors.means[:, columns]
+    return posteriors._replace(means=means, whiteners=whiteners, dofs=posteriors.dofs - n_dropped)
+
+
+def covariances(posteriors: Posteriors) -> Array:
+    """Return the inverse of each cluster's mean precision."""
+    roots = _roots(posteriors)
+    return roots @ roots.mT / posteriors.dofs[:, None, None]
+
+
+def _roots(posteriors: Posteriors) -> Array:
+    """Return R with R R' = Psi."""
+    return np.linalg.inv(posteriors.whiteners.mT).mT  # upper triangular, so nothing is pivoted
+
+
+def predictives(posteriors: Posteriors) -> GaussianClusters:
+    """Return each cluster's law of a new row.
+
+    Without tails that is exactly Student's t. With them it is a mixture over the new row's weight,
+    for which we take the one Student law whose 1 / degrees of freedom is the sum of the two.
+    """
+    own_dofs = posteriors.dofs - posteriors.means.shape[1] + 1
+    dofs = 1 / (1 / own_dofs + 1 / posteriors.tail_dofs)
+    shrinks = posteriors.kappas / (posteriors.kappas + 1)
+    shrinks *= own_dofs / dofs * posteriors.mean_weights
+    return _students(posteriors.means, posteriors.whiteners, dofs, shrinks)
+
+
+def drawn(posteriors: Posteriors, rng: np.random.Generator) -> GaussianClusters:
+    """Return each cluster's law of a row, given a draw of its centre and its covariance."""
+    # Turned end for end, Bartlett's factor B is lower triangular with B'B Wishart.
+    factors = bartlett(posteriors.dofs, posteriors.means.shape[1], rng).mT[:, ::-1, ::-1]
+    whiteners = factors @ posteriors.whiteners
+    noise = rng.standard_normal(posteriors.means.shape) / np.sqrt(posteriors.kappas)[:, None]
+    _unwhiten(whiteners, np.arange(len(noise)), noise)
+    dofs = posteriors.tail_dofs.clip(max=GAUSSIAN_DOF)
+    return _students(posteriors.means + noise, whiteners, dofs, posteriors.mean_weights / dofs)
+
+
+def _students(means: Array, whiteners: Array, dofs: Array, shrinks: Array) -> GaussianClusters:
+    """Hold Student laws as clusters, so that the sampler's code can measure distances from them."""
+    n_columns = means.shape[1]
+    scalars = np.zeros(len(means), SCALARS)
     scalars["power"] = (dofs + n_columns) / 2
-    scalars["shrink"] *= own_dofs / dofs
-    if base.tail_dof < np.inf:
-        scalars["shrink"] *= clusters.tail_dof / clusters.tail_rate  # the mean weight
+    scalars["shrink"] = shrinks
+    scalars["log_det"] = -2 * np.log(whiteners.diagonal(axis1=1, axis2=2)).sum(axis=1)
     scalars["log_peak"] = gammaln(scalars["power"]) - gammaln(dofs / 2) - scalars["log_det"] / 2
-    scalars["log_peak"] += n_columns / 2 * np.log(scalars["shrink"] / np.pi)
-    return clusters._replace(rows=rows[:0].copy(), by_size=clusters.by_size[:1].copy())
+    scalars["log_peak"] += n_columns / 2 * np.log(shrinks / np.pi)
+    return GaussianClusters(
+        rows=np.empty((0, n_columns)),
+        means=np.ascontiguousarray(means),
+        whiteners=np.ascontiguousarray(whiteners),
+        scalars=scalars,
+        by_size=np.empty((0, 3)),
+        kappa_0=np.nan,
+        dof_0=np.nan,
+        tail_dof=np.nan,
+        tail_rate=np.nan,
+        diagonal_base=False,
+        work=np.empty((hidden.FACTOR + n_columns, n_columns)),
+    )
 
 
-def log_densities(clusters: GaussianClusters, values: Array) -> Array:
-    """Return the log density (row, slot) of each row's observed values. NaN marks a gap."""
-    log_p = np.empty((len(values), len(clusters.means)), order="F")  # as the lanes run
-    _write_complete(_over(clusters, values), new_block(clusters), lanes.zeros(1), log_p)
+def log_densities(students: GaussianClusters, values: Array) -> Array:
+    """Return the log density (row, law) of each row's observed values. NaN marks a gap."""
+    log_p = np.empty((len(students.means), len(values))).T  # as the lanes run
+    _write_complete(_over(students, values), new_block(students), lanes.zeros(1), log_p.T)
+    # NumPy takes many logarithms at once, which compiled code does not.
+    with np.errstate(invalid="ignore"):
+        np.log(log_p, out=log_p)
+    log_p *= -students.scalars["power"]
+    log_p += students.scalars["log_peak"]
+
     has_gaps = np.isnan(log_p[:, 0])
     if has_gaps.any():
-        log_p_of_those = log_p[has_gaps]
-        _write_with_gaps(_over(clusters, pack(values[has_gaps])), log_p_of_those)
+        log_p_of_those = np.ascontiguousarray(log_p[has_gaps])
+        _write_with_gaps(_over(students, pack(values[has_gaps])), log_p_of_those)
         log_p[has_gaps] = log_p_of_those
     return log_p
 
 
-def filled(clusters: GaussianClusters, k: int, values: Array) -> Array:
-    """Return the values, with each gap at its centre in cluster k given the rest of its row."""
+def filled(students: GaussianClusters, k: int, values: Array) -> Array:
+    """Return the values, with each gap at its centre under law k given the rest of its row."""
     rows = pack(values.copy())
-    _fill_rows(_over(clusters, rows), k)
+    _fill_rows(_over(students, rows), k)
     return rows[:, : values.shape[1]]
 
 
-def draw_values(clusters: GaussianClusters, k: int, size: int, rng: np.random.Generator) -> Array:
-    """A Student variable is a Gaussian over the root of a chi-square."""
-    cluster = clusters.scalars[k]
-    mean = clusters.means[k]
-    chi_squares = rng.chisquare(2 * cluster["power"] - len(mean), (size, 1))
-    white = rng.standard_normal((size, len(mean)))
-    white /= np.sqrt(cluster["shrink"] * chi_squares)
-    return mean + white @ np.linalg.inv(clusters.whiteners[k].T)
+def draw_values(students: GaussianClusters, laws: Array, rng: np.random.Generator) -> Array:
+    """Draw a row from each of these laws: a Gaussian over the root of a chi-square."""
+    n_columns = students.means.shape[1]
+    chi_squares = rng.chisquare(2 * students.scalars["power"][laws] - n_columns)
+    values = rng.standard_normal((len(laws), n_columns))
+    values /= np.sqrt(students.scalars["shrink"][laws] * chi_squares)[:, None]
+    _unwhiten(students.whiteners, laws, values)
+    values += students.means.take(laws, axis=0)
+    return values
 
 
-def covariances(clusters: GaussianClusters) -> Array:
-    """Return the inverse of each occupied cluster's mean precision."""
-    roots = np.linalg.inv(clusters.whiteners[1:].mT)  # upper triangular, so nothing is pivoted
-    dofs = clusters.dof_0 + clusters.scalars["n"][1:]
-    return roots.mT @ roots / dofs[:, None, None]
-
-
-def _over(clusters: GaussianClusters, rows: Array) -> GaussianClusters:
+def _over(students: GaussianClusters, rows: Array) -> GaussianClusters:
     """Give them other rows, and a work space of their own in case other threads predict too."""
     rows = np.require(rows, requirements=["C_CONTIGUOUS", "WRITEABLE"])
-    return clusters._replace(rows=rows, work=np.empty_like(clusters.work))
+    return students._replace(rows=rows, work=np.empty_like(students.work))
 
 
 @kernel
-def _write_complete(clusters: GaussianClusters, block: Array, distances: Array, out: Array) -> None:
-    """A row with a gap gets NaN."""
-    for start in range(0, len(out), LANES):
-        width = min(LANES, len(out) - start)
+def _write_complete(students: GaussianClusters, block: Array, distances: Array, out: Array) -> None:
+    """Write 1 + shrink * d in out[law, row]. A row with a gap gets NaN."""
+    for start in range(0, out.shape[1], LANES):
+        width = min(LANES, out.shape[1] - start)
         for lane in range(width):
-            clusters.put_in_block(start + lane, block, lane)
-        for k in range(out.shape[1]):
-            store(distances, 0, clusters.block_distances(k, block))
+            students.put_in_block(start + lane, block, lane)
+        for k in range(len(out)):
+            shrink = students.scalars[k]["shrink"]
+            store(distances, 0, 1.0 + shrink * students.block_distances(k, block))
+            stretch = out[k, start:]
             for lane in range(width):
-                out[start + lane, k] = clusters.log_density_at(k, distances[0, lane])
+                stretch[lane] = distances[0, lane]
 
 
 @kernel
-def _write_with_gaps(clusters: GaussianClusters, out: Array) -> None:
+def _write_with_gaps(students: GaussianClusters, out: Array) -> None:
     for i in range(out.shape[0]):
         for k in range(out.shape[1]):
-            seen = hidden.observe(clusters, k, i)
+            seen = hidden.observe(students, k, i)
             if seen.n_gaps > 0:  # else the NaN came of an overflow
-                out[i, k] = hidden.log_student(clusters, k, seen, clusters.scalars[k]["shrink"])
+                out[i, k] = hidden.log_student(students, k, seen, students.scalars[k]["shrink"])
 
 
 @kernel
-def _fill_rows(clusters: GaussianClusters, k: int) -> None:
-    for i in range(len(clusters.rows)):
-        hidden.fill_gaps(clusters, k, i, hidden.observe(clusters, k, i).n_gaps)
+def _fill_rows(students: GaussianClusters, k: int) -> None:
+    for i in range(len(students.rows)):
+        hidden.fill_gaps(students, k, i, hidden.observe(students, k, i).n_gaps)
+
+
+@kernel
+def _unwhiten(whiteners: Array, laws: Array, values: Array) -> None:
+    """Replace each row u by the v that solves W v = u, for its own law's W."""
+    for i, k in enumerate(laws):
+        for a in range(values.shape[1]):
+            rest = values[i, a]
+            for b in range(a):
+                rest -= whiteners[k, a, b] * values[i, b]
+            values[i, a] = rest / whiteners[k, a, a]

@@ -98,7 +98,7 @@ def draw_parameters(
     """A precision is Wishart(nu, inverse(Psi)), and a centre Normal(m, covariance / kappa)."""
     scalars = clusters.scalars[slots]
     means = clusters.means[slots]
-    factors = _bartlett(dof + scalars["n"], means.shape[1], rng).mT @ whiteners
+    factors = bartlett(dof + scalars["n"], means.shape[1], rng).mT @ whiteners
     kappas = clusters.kappa_0 + scalars["weight_sum"]
     noise = rng.standard_normal(means.shape) / np.sqrt(kappas)[:, None]
     return Parameters(factors, (factors @ means[..., None])[..., 0] + noise)
@@ -122,7 +122,7 @@ def _log_gamma_terms(dofs: Array, n_columns: int) -> Array:
     return gammaln((dofs - np.arange(n_columns)) / 2)
 
 
-def _bartlett(dofs: Array, n_columns: int, rng: np.random.Generator) -> Array:
+def bartlett(dofs: Array, n_columns: int, rng: np.random.Generator) -> Array:
     """Return a triangular A for each dof, such that A A' is Wishart(dof, I)."""
     factors = np.tril(rng.standard_normal((len(dofs), n_columns, n_columns)), -1)
     diagonal = np.arange(n_columns)
@@ -161,7 +161,7 @@ def _draw_typical(
     rho = grid[draw_index(np.sum(log_gammas + log_dets / 2, axis=1), rng)]
 
     root = (
-        axes / np.sqrt(rho + strengths) @ _bartlett(np.array([rho + total_dof]), n_columns, rng)[0]
+        axes / np.sqrt(rho + strengths) @ bartlett(np.array([rho + total_dof]), n_columns, rng)[0]
     )
     return root @ root.T * units, rho
 
