@@ -102,12 +102,19 @@ def race(r: float, steps: int = 10_000, n_races: int = 1000) -> np.ndarray:
     return chances
 
 
-def growth_trial(random_state: int, r: float, n: int, alpha: float = 1.0) -> dict[str, int]:
-    """Seat n customers. Count the tables after 10, 32, 100, ... of them, as "k10", "k32", ..."""
+def growth_trial(random_state: int, r: float, n: int, alpha: float = 1.0) -> dict[str, float]:
+    """Seat n customers, and look at the room after 10, 32, 100, ... of them.
+
+    "k10", "k32", ... count its tables. "weight10", "weight32", ... sum their sizes to the power r.
+    """
     labels = PoweredDirichletProcess(alpha, r).sample(n, random_state=random_state)
     exponents = np.arange(1, np.log10(n) + 0.01, 0.5)
-    seated = np.round(10**exponents).astype(int)
-    return {f"k{m}": int(labels[:m].max()) + 1 for m in seated}
+    results: dict[str, float] = {}
+    for seated in np.round(10**exponents).astype(int):
+        sizes = np.bincount(labels[:seated])
+        results[f"k{seated}"] = len(sizes)
+        results[f"weight{seated}"] = float(np.sum(sizes ** float(r)))
+    return results
 
 
 # The Gaussian mixture.

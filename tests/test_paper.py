@@ -17,6 +17,16 @@ def test_compare_counts_in_combined_standard_errors():
     assert table.match.tolist() == [True, False]
 
 
+def test_the_tables_weigh_k_at_r_0_and_n_at_r_1():
+    flat = paper.growth_trial(0, r=0, n=100)
+    linear = paper.growth_trial(0, r=1, n=100)
+    inverse = paper.growth_trial(0, r=-1, n=100)
+    for n in 10, 32, 100:
+        assert flat[f"weight{n}"] == flat[f"k{n}"]
+        assert linear[f"weight{n}"] == n
+        assert 0 < inverse[f"weight{n}"] < inverse[f"k{n}"]
+
+
 def test_log_joint_is_under_the_r_1_prior():
     X, _ = paper.load("iris")
     model = paper.mixture(3, "iris", 0.5, n_sweeps=10)
