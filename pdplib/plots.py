@@ -35,9 +35,9 @@ _R_COLOURS = {
     0.9: _OLIVE,
     1: "#222222",
     1.1: _ORANGE,
-    1.2: _ORANGE,
-    2: _RED,
-    4: _WINE,
+    1.2: _RED,
+    2: _WINE,
+    4: "#4A1230",
 }
 MOST_MATRIX_POINTS = 500  # about a pixel each
 MOST_TICKS = 25  # past this, only some of an axis's categories are named

@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
+from scipy.spatial.distance import pdist
 
 from pdplib import Categorical, Gaussian, InfiniteMixture, plots
 
@@ -121,6 +122,12 @@ def test_bad_columns_are_named(mixed, columns, message):
 def test_one_column_is_too_few():
     with pytest.raises(ValueError, match="only one column"):
         drawn(fit(BLOBS[:, :1]), BLOBS[:, :1])
+
+
+def test_the_exponents_that_share_a_figure_differ_in_colour():
+    exponents = [-1, 0, 0.1, 0.5, 0.9, 1, 1.1, 1.2, 1.5, 2, 4]
+    colours = [to_rgb(plots.r_colour(r)) for r in exponents]
+    assert pdist(colours).min() > 0.1
 
 
 def test_there_is_no_legend_once_colours_repeat():
