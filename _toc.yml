@@ -10,9 +10,14 @@ parts:
       - file: chapters/sticks
       - file: chapters/dirichlet-process
       - file: chapters/clustering
+      - file: chapters/inference
       - file: chapters/rich-get-richer
       - file: chapters/powered
+      - file: chapters/coherent
       - file: chapters/how-many
+      - file: chapters/growth-laws
+      - file: chapters/limits
+      - file: chapters/tune-once
   - caption: Check the paper
     chapters:
       - file: chapters/synthetic

@@ -49,12 +49,41 @@ CASES = {
     "how-many, other r": (
         "how-many",
         {"[-1.0, *(i / 10 for i in range(13)), 1.5, 2.0]": "[0.25, 0.75]"},
+        "customers fill nan tables",
+    ),
+    "how-many, fewer customers": ("how-many", {"[10**6]": "[2000]"}, "means at 1,000 customers"),
+    "growth-laws, other r": (
+        "growth-laws",
+        {"[i / 10 for i in range(1, 13)]": "[0.25, 0.75]"},
         "of the 2 cases",
     ),
-    "how-many, fewer customers": (
-        "how-many",
+    "growth-laws, fewer customers": (
+        "growth-laws",
         {"[10**6]": "[2000]", "[10**7]": "[50_000]"},
-        "2 runs to 1,000 customers and 2 more to 31,623",
+        "2 runs to 31,623 customers",
+    ),
+    "limits": (
+        "limits",
+        {"(0.5, 1, 1.5)": "(0, 3)", "r=0.2": "r=0.6", "10**7": "5000", "0.2, 0.5:": "[0.3]:"},
+        "our races have nan",
+    ),
+    "tune-once": (
+        "tune-once",
+        {
+            "SEEN = 1000": "SEEN = 3000",
+            '    "airports": in_order("nycflights13", "flights", departure, "dest"),\n': "",
+        },
+        "of the 3",
+    ),
+    "coherent": (
+        "coherent",
+        {"alpha=1, r=0.5": "alpha=2, r=1.5", "alpha, sigma = 2.0, 0.25": "alpha, sigma = 4.0, 0.0"},
+        "= 0.20",
+    ),
+    "inference": (
+        "inference",
+        {"M = 20": "M = 11", "data[:6]": "data[:4]", "size=100": "size=30"},
+        "prior mean of 0.000977",
     ),
     "newsgroups": (
         "newsgroups",
@@ -76,7 +105,7 @@ CASES = {
     "own-model": ("own-model", {"[0.5, 1.0, 1.2]": "[0.3, 0.9]"}, "at $r$ = 0.3"),
     "powered": (
         "powered",
-        {"(0.5, 1, 1.5)": "(0, 3)", "alpha=5, r=0.6": "alpha=2, r=0.4"},
+        {"200, 100)": "50, 30)", "alpha=5, r=0.6": "alpha=2, r=0.4"},
         "from the true 2 and 0.4",
     ),
     "restaurant": (
