@@ -147,6 +147,12 @@ def test_from_labels_of_other_priors(prior):
         assert abs(getattr(fit, name) - getattr(prior, name)) < 4 * error < 4 * fit.alpha
 
 
+def test_from_labels_accepts_a_discount_just_above_zero():
+    sequences = ChineseRestaurantProcess(5).sample(1000, size=200, random_state=1)
+    discounts = np.array([PitmanYorProcess.from_labels(labels).discount for labels in sequences])
+    assert np.any((discounts > 0) & (discounts < 0.003))
+
+
 def test_from_labels_of_a_subclass_estimates_the_arguments_that_it_knows():
     class Shifted(PoweredDirichletProcess):
         def __init__(self, shift=0.0, r=1.0, alpha=1.0):

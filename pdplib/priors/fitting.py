@@ -92,7 +92,8 @@ def _minimum_and_errors(loss: Any, names: list[str]) -> tuple[np.ndarray, np.nda
         order=2,
         maxiter=1,
     ).ddf
-    ran_off = (inside != best) & (best != 0)  # but a discount of 0 is a true estimate
+    near_zero = (low == 0) & (best < inside)  # a discount at or near 0 is a true estimate
+    ran_off = (inside != best) & ~near_zero
     if ran_off.any() or np.linalg.eigvalsh(information)[0] < LEAST_INFORMATION:
         raise ValueError(f"No estimate exists: the likelihood has no peak in {names}.")
     return best, np.sqrt(np.diag(np.linalg.inv(information)))
