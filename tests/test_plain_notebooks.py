@@ -84,7 +84,7 @@ def test_reference_pages_stay_on_the_site_and_no_link_leads_to_one(notebooks):
 
 
 def test_no_word_and_no_code_is_lost(contents, notebooks):
-    labels = re.compile(r"\{[\w:]+\}`.*?`|:::.*|:class:.*|\$\$ \(.*\)|\]\(.*?\)")
+    labels = re.compile(r"\{[\w:]+\}`.*?`|:::.*|:class:.*|\$\$ \(.*\)|\]\(.*?\)|\([\w-]+\)=\n")
     for name, notebook in notebooks.items():
         text = text_of(notebook)
         words = iter(re.findall(r"\w+", text.lower()))
