@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from . import clustering, families, real_tables, running, text, tools, vectors
+from . import clustering, densities, families, real_tables, running, text, tools, vectors
 
 JOBS = [
     tools.priors,
@@ -18,6 +18,9 @@ JOBS = [
     real_tables.quality,
     real_tables.mixed,
     real_tables.imputation,
+    densities.density,
+    densities.bands,
+    densities.seeds,
     clustering.scale,
     clustering.mixed_scale,
     clustering.prediction,

@@ -25,17 +25,13 @@ STEPMIX = {"abs_tol": 1e-4, "progress_bar": 0}  # its default of 1e-10 takes man
 HIDDEN_SHARE = 0.1
 
 
-def best_by_bic(X, seed, shapes=("full",)):
+def bic_search(X, seed, shapes=("full",)):
     models = [
         GaussianMixture(k, covariance_type=shape, random_state=seed)
         for shape in shapes
         for k in range(1, 41)
     ]
-    return min(models, key=lambda model: model.fit(X).bic(X))
-
-
-def bic_search(X, seed, shapes=("full",)):
-    return best_by_bic(X, seed, shapes).predict(X)
+    return min(models, key=lambda model: model.fit(X).bic(X)).predict(X)
 
 
 def four_shapes(X, seed):

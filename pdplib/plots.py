@@ -41,6 +41,8 @@ _R_COLOURS = {
 }
 MOST_MATRIX_POINTS = 500  # about a pixel each
 MOST_TICKS = 25  # past this, only some of an axis's categories are named
+DENSITY_POINTS = 400
+DENSITY_MARGIN = 0.1  # of a column's range, drawn beyond each end
 JITTER = 0.3  # of the distance between categories, each way
 _LEGEND_AT_THE_SIDE: dict[str, Any] = {
     "loc": "upper left",
@@ -170,6 +172,50 @@ def _draw_ellipses(
         ax.plot(*outline, color=colour, linewidth=1)
 
 
+def plot_density(
+    model: BaseMixture, X: Any, column: Any = None, credible: float = 0.95, ax: Axes | None = None
+) -> Axes:
+    """Plot one column's density and its credible band, over a histogram of the column.
+
+    Parameters
+    ----------
+    model : a fitted mixture
+    X : DataFrame or array
+        With all the columns that the model was fitted on.
+    column : name or position, optional
+        A numeric one, by default the first. The others are integrated over.
+    credible : float
+        The posterior probability of the band at each point.
+    ax : Axes, optional
+    """
+    frame = as_frame(X)
+    kinds = getattr(model, "families_", ["numeric"] * frame.shape[1])
+    numeric = [j for j, kind in enumerate(kinds) if kind in ("numeric", "Gaussian")]
+    if column is None and not numeric:
+        raise ValueError("The model has no numeric column whose density could be drawn.")
+    j = numeric[0] if column is None else _find_pair(frame, [column, column])[0] % frame.shape[1]
+    if j not in numeric:
+        raise ValueError(f"The model does not read the column {column!r} as numeric.")
+
+    values = column_as_numbers(frame.iloc[:, j].dropna())
+    margin = DENSITY_MARGIN * (np.ptp(values) or 1)
+    grid = np.linspace(values.min() - margin, values.max() + margin, DENSITY_POINTS)
+    points = np.full((len(grid), frame.shape[1]), np.nan)
+    points[:, j] = grid
+    band = model.density(points, credible)
+
+    ax = ax or plt.gca()
+    n_bins = int(np.clip(3 * np.sqrt(len(values)), 10, 100))
+    ax.hist(values, n_bins, density=True, color="0.85", lw=0)
+    label = f"{100 * credible:g}% band"
+    ax.fill_between(grid, band.lower, band.upper, color=_BLUE, alpha=0.3, lw=0, label=label)
+    ax.plot(grid, band["mean"], color=_BLUE, label="posterior mean")
+    ax.set_xlabel(str(frame.columns[j]), parse_math=False)
+    ax.set_ylabel("density")
+    ax.legend()
+    return ax
+
+
 def plot_trace(model: BaseMixture, column: str = "log_joint", ax: Axes | None = None) -> Axes:
     """Plot a column of `trace_` against the draw, a line for each chain."""
     colours = sns.color_palette(PALETTE, len(model.draws_))
@@ -178,8 +224,9 @@ def plot_trace(model: BaseMixture, column: str = "log_joint", ax: Axes | None = 
 
 
 def plot_n_clusters(model: BaseMixture, ax: Axes | None = None) -> Axes:
-    """Plot the posterior of the number of occupied clusters."""
-    ax = sns.histplot(model.trace_, x="n_clusters", discrete=True, stat="probability", ax=ax)
+    """Plot the posterior of the number of occupied clusters. It warns if that has not settled."""
+    shares = model.n_clusters_posterior_
+    ax = sns.histplot(x=shares.index, weights=shares.to_numpy(), discrete=True, ax=ax)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="occupied clusters", ylabel="posterior probability")
     return ax

@@ -131,3 +131,14 @@ def plain_gibbs(X, labels, prior, base, n_sweeps, rng):
                 students.append(students[-1])
             students[new] = student(X[labels == new], base)
         yield labels.copy()
+
+
+def components(model, X):
+    """Yield the mass and the rows of every cluster of every draw, and of each draw's new one."""
+    draws = model.draws_.reshape(-1, len(X))
+    for labels in draws:
+        sizes = np.bincount(labels)
+        new = model.prior.predictive(sizes)[-1]
+        yield new / len(draws), X[:0]
+        for k, size in enumerate(sizes):
+            yield (1 - new) * size / len(X) / len(draws), X[labels == k]

@@ -88,19 +88,21 @@ def test_the_posterior_of_partitions(table, t, wrong, moves):
 @pytest.mark.parametrize("seen", [[0], [1], [2], [0, 2], [1, 2]])
 def test_a_new_rows_gaps_are_integrated_out_and_guessed(seen):
     points = np.vstack([WHOLE, WHOLE + 4])
-    model = InfiniteGaussianMixture(PRIOR, BASE, random_state=0).fit(points)
+    model = InfiniteGaussianMixture(PRIOR, BASE, n_draws=3, random_state=0).fit(points)
     assert model.n_clusters_ > 1
     new = np.full(3, np.nan)
     new[seen] = 2.2
 
     densities = []
     centres = []
-    for k in range(-1, model.n_clusters_):  # no row has the label -1, so that one is new
-        mean, shape, df = ref.student(points[model.labels_ == k], BASE)
+    is_fitted = []
+    for mass, rows in ref.components(model, points):
+        mean, shape, df = ref.student(rows, BASE)
         seen_shape = shape[np.ix_(seen, seen)]
-        densities.append(stats.multivariate_t(mean[seen], seen_shape, df).pdf(new[seen]))
+        densities.append(mass * stats.multivariate_t(mean[seen], seen_shape, df).pdf(new[seen]))
         centres.append(mean + shape[:, seen] @ np.linalg.solve(seen_shape, (new - mean)[seen]))
-    fitted = (1 - model.new_cluster_weight_) * model.weights_ * densities[1:]
-    density = model.new_cluster_weight_ * densities[0] + fitted.sum()
-    assert model.score([new]) == pytest.approx(np.log(density))
-    np.testing.assert_allclose(model.impute([new])[0], fitted @ centres[1:] / fitted.sum())
+        is_fitted.append(len(rows) > 0)
+    assert model.score([new]) == pytest.approx(np.log(sum(densities)))
+    assert model.density([new])["mean"][0] == pytest.approx(sum(densities))
+    expected = np.average(centres, axis=0, weights=np.multiply(densities, is_fitted))
+    np.testing.assert_allclose(model.impute([new])[0], expected)

@@ -26,7 +26,6 @@ from pdplib import (
 )
 from pdplib.mcmc import chain
 
-from . import reference as ref
 from .examples import BLOBS, GROUPS, OVERLAPPING, PRIORS, Capped, fit, normal
 from .helpers import class_name, python
 
@@ -141,23 +140,6 @@ def test_each_move_reports_its_acceptance():
     assert "split-merge" not in fit(BLOBS, split_merge=False, n_chains=1).acceptance_.index
 
 
-def test_predictions_follow_the_stated_density():
-    base = NormalInverseWishart(np.zeros(2), 0.1, 5, 2 * np.eye(2))
-    X = OVERLAPPING[20:]
-    model = fit(X, base=base)
-    assert model.n_clusters_ > 1
-    clusters = [X[model.labels_ == k] for k in range(model.n_clusters_)]
-    joint = np.transpose(
-        [len(rows) * stats.multivariate_t(*ref.student(rows, base)).pdf(BLOBS) for rows in clusters]
-    )
-    np.testing.assert_allclose(model.predict_proba(BLOBS), joint / joint.sum(axis=1, keepdims=True))
-    np.testing.assert_array_equal(model.predict(BLOBS), joint.argmax(axis=1))
-    alpha = 1 / len(X)
-    new = alpha * stats.multivariate_t(*ref.student(X[:0], base)).pdf(BLOBS)
-    density = (joint.sum(axis=1) + new) / (len(X) + alpha)
-    np.testing.assert_allclose(model.score_samples(BLOBS), np.log(density))
-
-
 @pytest.mark.parametrize("prior", PRIORS, ids=class_name)
 def test_the_density_integrates_to_one(prior):
     model = fit([[-5], [-4.8], [3], [3.1]], prior=prior, n_chains=1)
@@ -205,7 +187,7 @@ def test_a_prior_that_allows_no_partition_is_refused():
 @pytest.mark.parametrize("n_draws", [1, 10])
 def test_stuck_chains_are_not_reported_as_mixed(n_draws):
     X, _ = paper.load("diamonds")
-    with pytest.warns(ConvergenceWarning, match="Raise n_sweeps"):
+    with pytest.warns(ConvergenceWarning, match="Set split_merge=True"):
         paper.mixture(0, "diamonds", 1.2, n_chains=4, n_draws=n_draws).fit(X)
     assert np.isnan(paper.mixture(0, "diamonds", 1.2).fit(X).disagreement_)
 

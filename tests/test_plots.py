@@ -162,3 +162,24 @@ def test_a_slider_escapes_its_text():
     page = plots.Slider(lambda value: Figure((1, 1)), ['"><i>', 2], "<b>", '"<u>')._repr_html_()
     assert page.count("<img") == 2
     assert not any(tag in page for tag in ("<i>", "<b>", "<u>"))
+
+
+def test_the_density_plot_shows_a_columns_band_and_its_name_stays_text(model):
+    ax = plots.plot_density(model, FRAME, credible=0.8, ax=Figure().subplots())
+    ax.figure.draw_without_rendering()
+    assert ax.get_xlabel() == FRAME.columns[0]
+    grid, curve = ax.lines[0].get_data()
+    band = model.density({FRAME.columns[0]: grid}, 0.8)
+    np.testing.assert_allclose(curve, band["mean"])
+    outline = ax.collections[0].get_paths()[0].vertices
+    assert outline[:, 1].max() == pytest.approx(band.upper.max())
+
+
+def test_the_density_plot_takes_a_table_as_it_comes(mixed):
+    assert plots.plot_density(mixed, RAW, ax=Figure().subplots()).get_xlabel() == "x"
+    grid, curve = plots.plot_density(mixed, RAW, "y", ax=Figure().subplots()).lines[0].get_data()
+    assert np.trapezoid(curve, grid) == pytest.approx(1, abs=0.02)
+    with pytest.raises(ValueError, match="does not read the column 'grade' as numeric"):
+        plots.plot_density(mixed, RAW, "grade")
+    with pytest.raises(ValueError, match="'z', which is no name or position"):
+        plots.plot_density(mixed, RAW, "z")

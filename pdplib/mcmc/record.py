@@ -21,7 +21,7 @@ class Draw(NamedTuple):
     labels: Array
     numbers: dict[str, float]  # its row of the trace
     prior: PartitionPrior  # with any unknown arguments as they then were
-    snapshots: list[tuple] | None  # by family: of a new cluster, then of each label's
+    snapshots: list[tuple]  # by family, if taken: of a new cluster, then of each label's
 
 
 class Record:
@@ -98,7 +98,7 @@ class Record:
                 numbers[f"{name}_{number}" if name in numbers else name] = value
             if with_snapshots:
                 snapshots.append(family.snapshot(base, clusters, chain.partition.choices()))
-        return Draw(chain.labels, numbers, chain.model.prior, snapshots or None)
+        return Draw(chain.labels, numbers, chain.model.prior, snapshots)
 
 
 def trace_of(records: list[Record]) -> pd.DataFrame:

@@ -70,7 +70,8 @@ class Run:
 
         seeds = rng.integers(2**63, size=self.schedule.n_chains)
         records, allowances = map(list, zip(*self.pool.map(run, seeds), strict=True))
-        self._go_on_until_they_agree(records, min(allowances))
+        if all(allowances):
+            self._go_on_until_they_agree(records, sum(allowances) // len(records))
         return records
 
     def _go_on_until_they_agree(self, records: list[Record], n_left: int) -> None:

@@ -5,7 +5,7 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from ..mcmc import diagnostics
-from ..mcmc.schedule import Schedule
+from ..mcmc.schedule import MOST_SWEEPS, Schedule
 from ..priors.base import PartitionPrior
 from ..priors.counting import MOST_TRANSFORMED, opens_at_one_weight
 from ..priors.weights import reseating_weights
@@ -43,8 +43,10 @@ def on_the_labels(
     coarse = numbers.columns[numbers.nunique() <= MOST_LEVELS].tolist()
     if not schedule.split_merge:
         remedy = "Set split_merge=True: moving one row at a time seldom leaves a poor partition."
-    elif schedule.init is not None or not schedule.may_go_on:
-        remedy = "Leave init and n_sweeps at None, so that the fit chooses its start and length."
+    elif schedule.init is not None:
+        remedy = "Leave init at None, so that a search chooses the start."
+    elif not schedule.may_go_on and n_sweeps < MOST_SWEEPS:
+        remedy = "Raise n_sweeps, or leave it at None."
     elif coarse:
         remedy = (
             f"The columns {coarse} have few values, which Gaussians can cut up in many ways. "
@@ -52,8 +54,8 @@ def on_the_labels(
         )
     else:
         remedy = (
-            "Several partitions fit, and a chain seldom passes between them, so more sweeps help "
-            f"little. More chains steady the compromise: try n_chains={4 * schedule.n_chains}."
+            "Several partitions fit, and a chain seldom passes between them. More chains steady "
+            f"the compromise sooner than more sweeps do: try n_chains={4 * schedule.n_chains}."
         )
     return ConvergenceWarning(
         f"After {n_sweeps} sweeps the chains disagree by {disagreement:.2f} nats, so labels_ is a "

@@ -33,21 +33,25 @@ class InfiniteMixture(BaseMixture):
     ----------
     prior : PartitionPrior, optional
         The chains target its reseating law. By default the Chinese restaurant process, with
-        alpha = 1 / N, or 0.1 if that is less.
+        alpha = 1 / N, or 0.1 if that is less. An argument that is a scipy.stats law, as in
+        ``ChineseRestaurantProcess(stats.gamma(2))``, is learned. With a learned base, a fixed
+        prior that expects a great many clusters draws a warning.
     families : dict, optional
         For a column, or a tuple of columns: "numeric", "categorical", "ignored", or a `Family`.
         The other columns are judged from their values.
     init : int, optional
         Start from labels uniform on this many clusters. By default a search chooses the start.
     n_sweeps : int, optional
-        Gibbs sweeps of each chain. By default 120, falling to 12 on long tables and 8 on wide ones.
+        Gibbs sweeps of each chain. By default 80, falling to 12 on long tables and 8 on wide ones.
+        On small tables the chains then go on, within a budget of work, until n_clusters, log_joint
+        and the prior's unknowns have an R-hat of 1.05 or less and an effective sample size of 400.
     split_merge : bool
         Whether to propose splits and merges after every eighth sweep.
     n_chains : int, optional
         By default 8, or 4 from about a thousand rows, or 2 on a large and wide table.
     n_draws : int, optional
         States kept from each chain: the last, and others from the second half if it has enough.
-        By default 30, falling to 4 on large data.
+        By default 30, falling to 4 on large data. Chains that go on keep one for each eight sweeps.
     n_jobs : int, optional
         Threads for the chains. The result does not depend on it.
     progress : bool
@@ -69,11 +73,18 @@ class InfiniteMixture(BaseMixture):
         The share of draws that put each row with another fitted cluster (not a part of its own).
     draws_ : array (chain, draw, N)
     trace_ : DataFrame indexed by (chain, draw)
-        n_clusters; log_joint (of data and labels given the base measures, up to a constant); a
-        Gaussian's kappa, dof and tails (1 over Student's degrees of freedom); and the geometric
-        mean of the categories' concentrations.
+        n_clusters; log_joint; the prior's unknowns; a Gaussian's kappa, dof and tails (1 over
+        Student's degrees of freedom); and the geometric mean of the categories' concentrations.
+        log_joint is that of data and labels given the rest, up to a constant. It is for watching
+        the chains, and **cannot compare priors**: compare held-out `score`, or learn the prior.
+    diagnostics_ : DataFrame
+        r_hat and ess of each column of `trace_`. They are NaN for a column that never varies, and
+        with under four draws a chain.
+    n_sweeps_ : int
+        The sweeps that each chain made.
     n_clusters_posterior_ : Series
-        The share of draws with each number of clusters.
+        The share of draws with each number of clusters. To read it warns if that number's R-hat is
+        above 1.05, or its effective sample size below 100.
     acceptance_ : DataFrame
         For each move: how many were proposed, how many accepted, and the rate. A Gibbs step is
         counted as accepted if its row moves.

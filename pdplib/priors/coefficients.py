@@ -102,7 +102,7 @@ def log_of_exponential(log_terms: Array) -> tuple[float, float]:
 def draw_sizes(log_terms: Array, n_tables: int, rng: np.random.Generator) -> list[int]:
     """Draw the tables' sizes in turn, each by its own chance times that of the others' total."""
     n = len(log_terms)
-    drawn = []
+    drawn: list[int] = []
     for k in range(n_tables, 1, -1):
         if k == n:
             return drawn + [1] * n

@@ -13,7 +13,7 @@ class ChineseRestaurantProcess(EstimablePrior):
 
     Parameters
     ----------
-    alpha : float, positive
+    alpha : float, positive, or a scipy.stats law for a mixture to learn it under
     """
 
     def __init__(self, alpha: Any = 1.0) -> None:
@@ -31,7 +31,7 @@ class UniformProcess(EstimablePrior):
 
     Parameters
     ----------
-    alpha : float, positive
+    alpha : float, positive, or a scipy.stats law for a mixture to learn it under
     """
 
     def __init__(self, alpha: Any = 1.0) -> None:
@@ -49,8 +49,9 @@ class PoweredDirichletProcess(EstimablePrior):
 
     Parameters
     ----------
-    alpha : float, positive
-    r : float
+    alpha : float, positive, or a scipy.stats law for a mixture to learn it under
+    r : float, or such a law
+        In a mixture, a fixed r below 1 asks for a great many clusters: see `BalancedProcess`.
     """
 
     def __init__(self, alpha: Any = 1.0, r: Any = 1.0) -> None:
@@ -69,8 +70,8 @@ class PitmanYorProcess(EstimablePrior):
 
     Parameters
     ----------
-    alpha : float, positive
-    discount : float, in [0, 1)
+    alpha : float, positive, or a scipy.stats law for a mixture to learn it under
+    discount : float in [0, 1), or such a law
     """
 
     def __init__(self, alpha: Any = 1.0, discount: Any = 0.5) -> None:

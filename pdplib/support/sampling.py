@@ -20,7 +20,7 @@ def some_rows(table: np.ndarray, most: int) -> np.ndarray:
     return table[np.random.default_rng(0).choice(len(table), most, replace=False)]
 
 
-def spaced(items: Sequence, most: int) -> list:
+def spaced(items: Sequence | np.ndarray, most: int) -> list:
     """Return at most so many items, evenly spaced, in order, and ending with the last."""
     count = min(most, len(items))
     return [items[(step + 1) * len(items) // count - 1] for step in range(count)]

@@ -34,6 +34,7 @@ KAPPA_SHARES = 2 ** -np.arange(0, 60, 1 / 8)
 # Values of (dof - D - 1) / D, and of (rho - D - 1) / D. Any higher, and S would barely move.
 EXTRA_DOF = 2 ** np.arange(0, 7.1, 1 / 3)
 EXTRA_RHO = 2 ** np.arange(-3, 7.1, 1 / 2)
+N_STRETCHES = 8  # of S, that are weighed along with each dof
 FIRST_EXTRA_DOF = 8  # over 2 D: a chain's first clusters are alike in shape, but not bound to be
 
 
@@ -73,22 +74,24 @@ def _roundness(scatter: Array, n_free: int) -> float:
 def next_base(
     base: Base, clusters: GaussianClusters, slots: Array, rng: np.random.Generator
 ) -> tuple[Base, Parameters]:
-    """Draw dof with the clusters' parameters integrated out; then those; then the rest."""
-    # A cluster's Psi is Psi_0 plus what its rows added, and Psi_0 is proportional to dof. So a dof
-    # larger by the factor 1 + c makes it Psi + c Psi_0. Whitened by W that is I + c share, where
-    # `share` is the base's part of Psi.
+    """Draw dof and the size of S with the clusters' parameters integrated out; then the rest."""
+    # A cluster's Psi is Psi_0 plus what its rows added, and Psi_0 is dof * S. If that grows by the
+    # factor 1 + c, Psi becomes Psi + c Psi_0. Whitened by W that is I + c share, where `share` is
+    # the base's part of Psi.
     whiteners = clusters.whiteners[slots]
     white_roots = whiteners @ np.linalg.cholesky(base.scale)
     shares = white_roots @ white_roots.mT
     sizes = clusters.scalars["n"][slots]
-    dof = _draw_dof(base.dof, sizes, np.linalg.eigvalsh(shares), rng)
-    change = np.linalg.cholesky(np.eye(len(base.mean)) + (dof / base.dof - 1) * shares)
+    dof, stretch = _draw_dof_and_stretch(base, sizes, np.linalg.eigvalsh(shares), rng)
+    growth = stretch * dof / base.dof
+    change = np.linalg.cholesky(np.eye(len(base.mean)) + (growth - 1) * shares)
     parameters = draw_parameters(clusters, slots, np.linalg.solve(change, whiteners), dof, rng)
 
     kappa = _draw_kappa(parameters.white_centres, rng)
     stacked = np.concatenate(parameters.factors)
-    typical, rho = _draw_typical(dof * stacked.T @ stacked, len(slots) * dof, base.spreads, rng)
-    spreads = _draw_spreads(base.spreads, np.diag(typical), rho, rng)
+    spreads = stretch * base.spreads
+    typical, rho = _draw_typical(dof * stacked.T @ stacked, len(slots) * dof, spreads, rng)
+    spreads = _draw_spreads(spreads, np.diag(typical), rho, rng)
     return base._replace(kappa=kappa, dof=dof, scale=dof * typical, spreads=spreads), parameters
 
 
@@ -104,17 +107,33 @@ def draw_parameters(
     return Parameters(factors, (factors @ means[..., None])[..., 0] + noise)
 
 
-def _draw_dof(present: float, sizes: Array, shares: Array, rng: np.random.Generator) -> float:
-    """Weigh each value by the clusters' marginal likelihood. `shares` are the eigenvalues."""
-    n_columns = shares.shape[1]
-    shares = shares.clip(1e-300, 1)
+def _draw_dof_and_stretch(
+    base: Base, sizes: Array, shares: Array, rng: np.random.Generator
+) -> tuple[float, float]:
+    """Draw dof, and a factor on both S and the spreads. `shares` are the eigenvalues.
+
+    If clusters differ in width, a low dof wants S near the narrowest, and a high one near their
+    mean. So neither moves far alone. The factors are rungs of a ladder, with 1 at a random one.
+    """
+    n_clusters, n_columns = shares.shape
+    shares = shares.clip(1e-300, 1).ravel()
     grid = n_columns + 1 + n_columns * EXTRA_DOF
-    before = grid[:, None, None]  # the axes are (grid, cluster, column)
-    after = before + sizes[:, None]
-    ratio = before / present
-    log_gammas = _log_gamma_terms(after, n_columns) - _log_gamma_terms(before, n_columns)
-    log_dets = before * np.log(ratio * shares) - after * np.log1p((ratio - 1) * shares)
-    return grid[draw_index(np.sum(log_gammas + log_dets / 2, axis=(1, 2)), rng)]
+    rung = 1 / (n_columns * np.sqrt(n_clusters))  # about the spread of the factor's logarithm
+    log_stretches = rung * (np.arange(N_STRETCHES) - rng.integers(N_STRETCHES))
+    stretches = np.exp(log_stretches)
+    log_prior = SHAPE * n_columns * log_stretches - RATE * base.spreads.sum() * stretches
+
+    before = grid[:, None]  # from here the axes are (dof, cluster or stretch, column)
+    after = before + sizes
+    log_gammas = _log_gamma_terms(after[..., None], n_columns).sum(axis=(1, 2))
+    log_gammas -= n_clusters * _log_gamma_terms(before, n_columns).sum(axis=1)
+    growths = before / base.dof * stretches
+    log_bases = before * (len(shares) * np.log(growths) + np.log(shares).sum())
+    log_changes = np.log1p((growths[..., None] - 1) * shares)
+    log_posteriors = log_changes @ after.repeat(n_columns, axis=1)[..., None]
+    log_p = log_prior + log_gammas[:, None] + (log_bases - log_posteriors[..., 0]) / 2
+    row, column = divmod(int(draw_index(log_p.ravel(), rng)), N_STRETCHES)
+    return grid[row], stretches[column]
 
 
 def _log_gamma_terms(dofs: Array, n_columns: int) -> Array:
