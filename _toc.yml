@@ -10,6 +10,7 @@ parts:
       - file: chapters/sticks
       - file: chapters/dirichlet-process
       - file: chapters/clustering
+      - file: chapters/density
       - file: chapters/inference
       - file: chapters/rich-get-richer
       - file: chapters/powered
@@ -23,6 +24,7 @@ parts:
       - file: chapters/synthetic
       - file: chapters/real
       - file: chapters/what-r-does
+      - file: chapters/learning-r
       - file: chapters/newsgroups
       - file: chapters/time
       - file: chapters/verdicts

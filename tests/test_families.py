@@ -11,6 +11,7 @@ from scipy.special import betaln
 
 from pdplib import Categorical, ChineseRestaurantProcess, Family, InfiniteMixture
 
+from . import reference as ref
 from .examples import GROUPS, Poisson
 from .helpers import class_name
 
@@ -60,9 +61,9 @@ class WithArrays(Family):
 def test_the_density_is_the_mixture_of_negative_binomials(family):
     model = pickle.loads(pickle.dumps(fit(COUNTS, {"visits": family})))
     np.testing.assert_array_equal(model.labels_, GROUPS)
-    shapes = 1 + np.append(0, np.bincount(GROUPS, COUNTS.visits))
-    rates = 0.02 + np.array([0, 50, 50, 50])
-    masses = np.array([0.1, 50, 50, 50]) / 150.1
+    masses, clusters = zip(*ref.components(model, COUNTS.visits.to_numpy()), strict=True)
+    shapes = 1 + np.array([visits.sum() for visits in clusters])
+    rates = 0.02 + np.array([len(visits) for visits in clusters])
     new = np.arange(400)
     expected = stats.nbinom.pmf(new[:, None], shapes, rates / (rates + 1)) @ masses
     np.testing.assert_allclose(model.score_samples(pd.DataFrame({"visits": new})), np.log(expected))

@@ -199,13 +199,15 @@ class Categorical(Family):
         return _sum_over_columns(self._log_shares(gammas), rows)
 
     def guess(self, rows: Array, chances: Array) -> Array:
-        """Take each column's most probable category."""
+        """Take each column's most probable category, or the row's own."""
         guesses = np.full(rows.shape, None)
         for j, categories in enumerate(self.categories_):
-            gaps = rows[:, j] == GAP
-            if len(categories) > 0 and gaps.any():
+            if len(categories) > 0:
+                codes = rows[:, j] - self.starts_[j]
+                gaps = rows[:, j] == GAP
                 probabilities = chances[gaps] @ np.exp(self.log_chances_[self.column_of_ == j].T)
-                guesses[gaps, j] = categories[probabilities.argmax(axis=1)]
+                codes[gaps] = probabilities.argmax(axis=1)
+                guesses[:, j] = categories[codes]
         return guesses
 
     def draw_rows(self, components: Array, rng: np.random.Generator) -> Array:

@@ -5,6 +5,7 @@
 where Z(N, K) sums that product over all partitions of N customers into K tables.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -66,8 +67,7 @@ class BalancedProcess(PartitionPrior):
         n = int(sizes.sum())
         k = len(sizes)
         log_z = self._log_z(n, k, k)[0]
-        log_p_of_k = self._law().logpmf(k) - np.log(self._law().sf(0) - self._law().sf(n))
-        return float(log_p_of_k + self.r * gammaln(sizes).sum() - log_z)
+        return float(_log_chance_of_k(self._law(), n, k) + self.r * gammaln(sizes).sum() - log_z)
 
     def logpmf(self, labels: Any, law: str = "reseating") -> float:
         """Return the log probability of a partition, given as a sequence of hashable labels."""
@@ -99,8 +99,7 @@ class BalancedProcess(PartitionPrior):
 
     def _law(self) -> Any:
         law = DEFAULT_CLUSTERS if self.clusters is None else self.clusters
-        is_frozen = hasattr(law, "logpmf") and hasattr(law, "sf")
-        if not is_frozen or not law.logpmf(1) > -np.inf:
+        if not hasattr(law, "logpmf") or not _allows_one(law):
             raise ValueError(
                 "clusters must be a scipy.stats law on the integers that gives a chance to 1, such "
                 "as stats.geom(0.5) or stats.poisson(4)."
@@ -124,3 +123,16 @@ class BalancedProcess(PartitionPrior):
             lost = counts[np.isnan(log_z)][0]
             raise ValueError(f"At r = {self.r:g}, {lost:,} tables are past the limit.")
         return log_z + gammaln(n + 1) - gammaln(counts + 1)
+
+
+# A mixture that learns r asks these thousands of times, and scipy takes longer than our sums.
+
+
+@lru_cache
+def _allows_one(law: Any) -> bool:
+    return law.logpmf(1) > -np.inf
+
+
+@lru_cache
+def _log_chance_of_k(law: Any, n: int, k: int) -> float:
+    return law.logpmf(k) - np.log(law.sf(0) - law.sf(n))

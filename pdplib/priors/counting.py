@@ -76,7 +76,7 @@ def log_normaliser(rule: Rule, n: int) -> float:
             rest = np.exp(weights.log_open[1:n]) + line.intercept * seated  # by k
             if np.ptp(rest) < 1e-9 * abs(rest[0]):
                 return float(np.log(line.slope * seated + rest[0]).sum())
-    return reseating_law(rule, n).log_normaliser
+    return _law_of(weights).log_normaliser
 
 
 def opens_at_one_weight(weights: ReseatingWeights) -> bool:
@@ -88,10 +88,14 @@ def opens_at_one_weight(weights: ReseatingWeights) -> bool:
 def reseating_law(rule: Rule, n: int) -> ReseatingLaw:
     """Sum the reseating law over all partitions, by the cheapest method that applies."""
     check_count("n", n, most=MOST_TRANSFORMED)
-    # Most weights that vary show it at once, and some are costly to tabulate in full.
+    # Refuse early where we can: weights that vary may be costly to tabulate in full.
     if not opens_at_one_weight(reseating_weights(rule, n, 2)):
         check_count("n", n, most=MOST_QUADRATIC)
-    weights = reseating_weights(rule, n, n)
+    return _law_of(reseating_weights(rule, n, n))
+
+
+def _law_of(weights: ReseatingWeights) -> ReseatingLaw:
+    n = len(weights.log_join) - 1
     sizes = np.arange(1, n + 1)
     # A table's weight over (m - 1)!, which absorbs the recursions' binomial coefficients.
     log_table = weights.log_table[1:] - gammaln(sizes)

@@ -80,6 +80,19 @@ CASES = {
         {"alpha=1, r=0.5": "alpha=2, r=1.5", "alpha, sigma = 2.0, 0.25": "alpha, sigma = 4.0, 0.0"},
         "= 0.20",
     ),
+    "density": (
+        "density",
+        {'"1": 1.0, "learned": stats.gamma(2)': '"3": 3.0', "[50, 500, 5000]": "[40, 90]"},
+        "the mean number of tables goes from 3",
+    ),
+    "learning-r": (
+        "learning-r",
+        {
+            '["density", "diamonds", "grid", "iris", "wine", "breast_cancer"]': '["iris"]',
+            "[0.5, 0.9, 1.0, 1.1]": "[0.2]",
+        },
+        "Wine now scores nan",
+    ),
     "inference": (
         "inference",
         {"M = 20": "M = 11", "data[:6]": "data[:4]", "size=100": "size=30"},
