@@ -142,14 +142,14 @@ def test_each_move_reports_its_acceptance():
 
 @pytest.mark.parametrize("prior", PRIORS, ids=class_name)
 def test_the_density_integrates_to_one(prior):
-    model = fit([[-5], [-4.8], [3], [3.1]], prior=prior, n_chains=1)
+    model = fit([[-5], [-4.8], [3], [3.1]], prior=prior, n_chains=1, n_sweeps=10)
     angles = np.linspace(-np.pi / 2, np.pi / 2, 400_001)[1:-1]
     density = np.exp(model.score_samples(np.tan(angles)[:, None])) / np.cos(angles) ** 2
     assert integrate.trapezoid(density, angles) == pytest.approx(1, abs=1e-4)
 
 
 def test_sample_follows_the_density():
-    model = fit(BLOBS[::10, :1], prior=PoweredDirichletProcess(3, 0.5), n_chains=1)
+    model = fit(BLOBS[::10, :1], prior=PoweredDirichletProcess(3, 0.5), n_chains=1, n_sweeps=40)
     grid = np.sinh(np.linspace(-10, 10, 40_001))
     density = np.exp(model.score_samples(grid[:, None]))
     cdf = integrate.cumulative_trapezoid(density, grid, initial=0)
