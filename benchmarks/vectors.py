@@ -8,7 +8,8 @@ from pdplib.families.gaussian.base_measure import Base
 from pdplib.families.gaussian.clusters import gaussian_clusters, new_block
 from pdplib.support.compiling import kernel
 from pdplib.support.lanes import LANES, store, zeros
-from pdplib.text.lda_sweep import Tables, Tokens, in_lanes, sweep
+from pdplib.text.lda_sweep import Tables, sweep
+from pdplib.text.topic_draw import Tokens, in_lanes
 
 from .measure import measure
 
@@ -77,8 +78,8 @@ def topics_by_loops(tokens, tables, uniforms, inner_factors, counts, factors, en
 
 def random_corpus(n_topics, rng):
     starts = np.arange(0, N_TOKENS + 1, N_TOKENS // N_WORDS)
-    documents = rng.integers(N_DOCUMENTS, size=N_TOKENS, dtype=np.int32)
-    topics = rng.integers(n_topics, size=N_TOKENS, dtype=np.int32)
+    documents = rng.integers(N_DOCUMENTS, size=N_TOKENS, dtype=np.uint32)
+    topics = rng.integers(n_topics, size=N_TOKENS, dtype=np.uint32)
     counts = np.zeros((N_DOCUMENTS, n_topics), np.int32)
     np.add.at(counts, (documents, topics), 1)
     powers = np.arange(N_TOKENS + 1) + 0.1

@@ -177,13 +177,12 @@ def newsgroups_trial(random_state: int, r: float, **changes: Any) -> dict[str, A
         random_state=random_state,
         progress=False,
     )
-    found = lda.set_params(**changes).fit_transform(posts.counts).argmax(axis=1)
+    found = lda.set_params(**changes).fit(posts.counts).last_shares_.argmax(axis=1)
 
     results: dict[str, Any] = clustering_scores(posts.pseudo_classes, found)
     for name, score in clustering_scores(posts.groups, found).items():
         results[f"group_{name}"] = score
-    top_words = [posts.words[np.argsort(-topic)[:6]] for topic in lda.components_]
-    results["top_words"] = ";".join(" ".join(words) for words in top_words)
+    results["top_words"] = ";".join(" ".join(words) for words in lda.top_words(posts.words, 6))
     return results
 
 

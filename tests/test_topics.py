@@ -66,6 +66,59 @@ def test_transform_uses_the_same_conditional_with_fixed_topics(r):
     assert gap(r) < 4 * stats.sem(found) < gap(r + 1)
 
 
+def test_transform_is_exact_over_several_rows_of_lanes():
+    model = PoweredLDA(70, n_sweeps=1, random_state=0).fit([[1, 1]])
+    topics = np.random.default_rng(0).dirichlet([1, 1], 70)
+    model.components_ = topics
+    first, second = topics.T
+    np.testing.assert_allclose(model.transform([[1, 0]])[0], (first / first.sum() + 0.1) / 8)
+
+    found = []
+    for model._seed in range(200):
+        found.append(model.transform([[1, 1]])[0])
+
+    def largest_z(doc_prior):
+        law = np.outer(first, second) * (doc_prior + np.eye(70))
+        shares = ((law.sum(axis=0) + law.sum(axis=1)) / law.sum() + 0.1) / 9
+        return np.linalg.norm((np.mean(found, axis=0) - shares) / stats.sem(found), np.inf)
+
+    assert largest_z(0.1) < ref.MOST_Z < largest_z(10)
+
+
+@pytest.mark.parametrize(("copies", "n_topics"), [(10, 2), (10, 10), (3, 40)])
+def test_equal_documents_get_equal_shares_from_both_methods(copies, n_topics):
+    counts = copies * ([[3, 9, 0]] * 5 + [[1, 0, 11]] * 5) + copies * [[1, 0, 0]] * 4
+    model = PoweredLDA(n_topics, random_state=0)
+    shares = model.fit_transform(counts)
+    np.testing.assert_array_equal(shares, model.transform(counts))
+    assert len(np.unique(shares, axis=0)) == 3
+    assert len(np.unique(model.last_shares_[-4 * copies :], axis=0)) > 1
+
+
+def test_the_trace_ends_with_the_likelihood_of_the_last_state():
+    counts = corpus(30)
+    model = PoweredLDA(4, topic_word_prior=0.5, n_sweeps=25, random_state=0).fit(counts)
+    assert list(model.trace_.index) == [0, 10, 20, 25]
+    expected = 0.0
+    for topic in model.components_ - 0.5:
+        orders = gammaln(topic.sum() + 1) - gammaln(topic + 1).sum()
+        expected += stats.dirichlet_multinomial.logpmf(topic, [0.5] * 15, topic.sum()) - orders
+    assert model.trace_.log_likelihood[25] == pytest.approx(expected)
+    by_topic = (model.last_shares_ * 30.4 - 0.1).sum(axis=0)
+    np.testing.assert_allclose(by_topic, (model.components_ - 0.5).sum(axis=1))
+
+
+def test_top_words():
+    model = PoweredLDA(2, random_state=0).fit([[9, 20, 0, 0, 0]] * 9 + [[0, 0, 20, 9, 1]] * 9)
+    for words in list("abcde"), pd.Series(list("abcde")), dict(e=4, d=3, c=2, b=1, a=0):
+        assert sorted(model.top_words(words, 2)) == [["b", "a"], ["c", "d"]]
+    assert max(map(len, model.top_words(list("abcde")))) < 5  # only words that a topic holds
+    with pytest.raises(ValueError, match="must name the 5 columns"):
+        model.top_words(list("abc"))
+    with pytest.raises(ValueError, match="^n must"):
+        model.top_words(list("abcde"), 0)
+
+
 def corpus(n):
     rng = np.random.default_rng(0)
     return np.array([rng.multinomial(30, np.repeat(np.eye(3)[i % 3], 5) / 5) for i in range(n)])

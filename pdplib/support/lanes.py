@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
+from numba.core import cgutils
 
 from .compiling import Array
 
@@ -47,6 +48,11 @@ def repeat(value: float) -> Lanes:
     return np.full(LANES, value)
 
 
+def total(values: Lanes) -> float:
+    """Return the sum."""
+    return float(np.sum(values))
+
+
 def cumulative(values: Lanes) -> Lanes:
     """Return the running sums."""
     return np.cumsum(values)
@@ -57,10 +63,15 @@ def count_at_most(values: Lanes, limit: float) -> int:
     return int(np.sum(values <= limit))
 
 
+def prefetch(array: Array, index: int) -> None:
+    """Ask the processor to bring ``array.flat[index]`` into its cache. No value changes."""
+
+
 # The same operations, for the compiler.
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _INT32 = ir.IntType(32)
+_VOID = ir.VoidType()
 _LANE_NUMBERS = ir.VectorType(_INT32, LANES)
 
 
@@ -98,6 +109,13 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, step: i
     return address
 
 
+def _call(builder: Any, name: str, result: ir.Type, *arguments: Any) -> Any:
+    """Call one of LLVM's own functions. If it adds numbers, it may do so in any order."""
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(function, arguments, fastmath=() if result == _VOID else ("reassoc", "nsz"))
+
+
 def _in_every_lane(builder: Any, value: Any) -> Any:
     if value.type == _VECTOR:
         return value
@@ -124,6 +142,12 @@ def _repeat(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return _in_every_lane(builder, arguments[0])
 
 
+@_emits(total, types.float64, _lanes)
+def _total(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    zero = _VECTOR.element(0)
+    return _call(builder, "llvm.vector.reduce.fadd.v32f64", zero.type, zero, arguments[0])
+
+
 @_emits(cumulative, _lanes, _lanes)
 def _cumulative(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Add the vector to itself shifted by 1, 2, 4, ... lanes (Hillis and Steele's scan)."""
@@ -141,6 +165,14 @@ def _count_at_most(context: Any, builder: Any, signature: Any, arguments: Any) -
     at_most = builder.fcmp_ordered("<=", values, _in_every_lane(builder, limit))
     bits = builder.bitcast(at_most, ir.IntType(LANES))
     return builder.ctpop(bits)
+
+
+@_emits(prefetch, types.void, types.Array, types.int64)
+def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    element = context.get_value_type(signature.args[0].dtype)
+    address = _address(context, builder, signature, arguments, element)
+    options = (_INT32(0), _INT32(3), _INT32(1))  # to read; into the nearest cache; as data
+    _call(builder, "llvm.prefetch.p0", _VOID, address, *options)
 
 
 def _define_operator(python_operator: Callable, instruction: str) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from ..support.checks import check_limit
@@ -22,11 +23,22 @@ def check_word_counts(estimator: Any, X: Any, reset: bool, most_words: int) -> s
 
     is_bad = (counts.data < 0) | (counts.data != np.round(counts.data))
     if is_bad.any():
-        example = counts.data[is_bad][0]
-        raise ValueError(f"X must hold whole, non-negative counts (not tf-idf), got {example}.")
+        example = counts.data[is_bad].min()
+        fault = "Negative" if example < 0 else "Fractional"
+        raise ValueError(
+            f"{fault} values in data: X must hold whole, non-negative counts (not tf-idf), "
+            f"got {example}."
+        )
     check_limit("The number of words", counts.data.sum(), most_words)
     counts.data = counts.data.astype(np.int32)
     return counts
+
+
+def with_count_tags(tags: Tags) -> Tags:
+    """Tell scikit-learn what `check_word_counts` accepts. It has no tag for whole numbers."""
+    tags.input_tags.sparse = True
+    tags.input_tags.positive_only = True
+    return tags
 
 
 def _is_like_the_fitted(estimator: Any, X: Any) -> bool:

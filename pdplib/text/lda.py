@@ -3,18 +3,22 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import gen_batches
+from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from ..support.checks import Seed, as_generator, check_count, check_limit, check_real
 from ..support.compiling import Array
 from ..support.lanes import LANES
 from ..support.running import all_or_nothing, progress_bar
-from .counts import check_word_counts
-from .lda_sweep import UNDRAWN, Tables, Tokens, in_lanes, n_lane_rows, sweep
+from .counts import check_word_counts, with_count_tags
+from .lda_shares import expected_counts
+from .lda_sweep import Tables, log_likelihood, sweep
+from .topic_draw import UNDRAWN, Tokens, in_lanes, n_lane_rows
+from .words import best_words
 
 MOST_TOPICS = 10_000
 MOST_TOKENS = 10**8  # which take up to 6 GB
@@ -22,8 +26,7 @@ MOST_CELLS = 2 * 10**8  # topics times documents plus words: up to 5 GB
 # Within these bounds a powered count, scaled, fits a float32.
 LARGEST_R = 5
 PRIOR_RANGE = (1e-7, 1e7)
-TRANSFORM_WARM_UP = 15
-TRANSFORM_SWEEPS = 25
+TRACE_STRIDE = 10  # sweeps. A row of the trace costs about a tenth of one
 CELLS_PER_BATCH = 200_000  # tokens times topics, when held-out words are scored
 
 
@@ -59,6 +62,12 @@ class PoweredLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     ----------
     components_ : array (topic, word)
         The last state's counts, plus `topic_word_prior`.
+    last_shares_ : array (document, topic)
+        The topic shares of the fitted documents in that state. It is one draw: `transform`
+        gives the mean.
+    trace_ : DataFrame
+        The ``log_likelihood`` of the words given their topics, at the start, every tenth
+        sweep and the last. If it still climbs at the end, raise `n_sweeps`.
     """
 
     def __init__(
@@ -81,18 +90,37 @@ class PoweredLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn topics from counts (document, word), dense or sparse."""
-        self.fit_transform(X)
+        with all_or_nothing(self) as draft:
+            draft._fit(X)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
-        """Fit, and return each document's topic shares in the last state."""
+        """Fit, and return `transform` of the same documents."""
         with all_or_nothing(self) as draft:
-            return draft._fit(X)
+            draft._fit(X)
+            return draft._infer(draft._checked_counts(X, reset=False))
 
     def transform(self, X: Any) -> Array:
-        """Return topic shares under fixed topics, averaged over the last 25 of 40 sweeps."""
+        """Return mean topic shares under the fitted topics. Equal documents get equal shares."""
         check_is_fitted(self, "components_")
         return self._infer(self._checked_counts(X, reset=False))
+
+    def top_words(self, words: Any, n: int = 10) -> list[list]:
+        """Return the most frequent words of each topic.
+
+        Parameters
+        ----------
+        words : sequence
+            The word of each column of X, as from a vectoriser's ``get_feature_names_out()``.
+        n : int
+
+        Returns
+        -------
+        list of lists
+            For each topic, up to n of the words that it holds, the most frequent first.
+        """
+        check_is_fitted(self, "components_")
+        return best_words(sparse.csr_array(self.components_ - self._settings.word_prior), words, n)
 
     def perplexity(self, X: Any) -> float:
         """Return the held-out perplexity by document completion.
@@ -126,6 +154,9 @@ class PoweredLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         """Return minus the log of `perplexity`, for model selection."""
         return -float(np.log(self.perplexity(X)))
 
+    def __sklearn_tags__(self) -> Tags:
+        return with_count_tags(super().__sklearn_tags__())
+
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
@@ -145,7 +176,7 @@ class PoweredLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         check_limit("n_components times documents and words", n_cells, MOST_CELLS)
         return counts
 
-    def _fit(self, X: Any) -> Array:
+    def _fit(self, X: Any) -> None:
         settings = self._checked_settings()
         self._settings = settings
         counts = self._checked_counts(X, reset=True)
@@ -155,41 +186,39 @@ class PoweredLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         tokens = _first_pass(counts, settings, rng)
         doc_counts = _tally(tokens.inner, tokens.topics, counts.shape[0], settings.n_topics)
         tables = _tables(counts.T, doc_counts, settings, settings.r, words_outer=True)
-        uniforms = np.empty(len(tokens.topics))
-        with progress_bar(settings.n_sweeps, "sweep", self.progress) as bar:
-            for _ in range(settings.n_sweeps):
-                sweep(tokens, tables, rng.random(out=uniforms))
-                bar.update()
+        self.trace_ = _run_chain(tokens, tables, settings, rng, self.progress)
 
         words = _outer_of_tokens(tokens.starts)
         word_counts = _tally(words, tokens.topics, counts.shape[1], settings.n_topics)
         self.components_ = word_counts.T + settings.word_prior
+        self.last_shares_ = _shares(doc_counts + settings.doc_prior)
         self._seed = int(rng.integers(2**63))
-        return _shares(doc_counts + settings.doc_prior)
 
     def _infer(self, counts: sparse.csr_array) -> Array:
-        n_topics, r, doc_prior, _, _ = self._settings
-        tokens, docs = _tokens_by_document(counts)
-        used_words, tokens.inner[:] = np.unique(tokens.inner, return_inverse=True)
-        chances = self.components_[:, used_words] / self.components_.sum(axis=1, keepdims=True)
-        chances = np.vstack([chances.T, np.ones(n_topics)])  # a spare row, in case none is used
+        settings = self._settings
+        tokens, _ = _tokens_by_document(counts)
+        tokens.inner[:], used_words = pd.factorize(tokens.inner)
+        chances = self.components_[:, used_words].T / self.components_.sum(axis=1)
+        word_factors = softmax(settings.r * np.log(chances), axis=1)  # rescaled, for float32
         longest = np.diff(tokens.starts).max()
-        tables = Tables(
-            outer_power=(np.arange(longest + 1) + doc_prior) ** r,
-            inner_power=np.ones(1),
-            total_power=np.ones(1),
-            inner_counts=np.zeros((1, 1), np.int32),
-            inner_factors=in_lanes(softmax(r * np.log(chances), axis=1)),  # rescaled, for float32
-            totals=np.zeros(n_topics, np.int64),
-        )
+        doc_power = (np.arange(longest + 1) + settings.doc_prior) ** settings.r
+        doc_counts = expected_counts(tokens, word_factors, doc_power, self._seed)
+        return _shares(doc_counts + settings.doc_prior)
 
-        summed_counts = np.zeros((counts.shape[0], n_topics))
-        for step in range(TRANSFORM_WARM_UP + TRANSFORM_SWEEPS):
-            uniforms = np.random.default_rng([self._seed, step]).random(longest)
-            sweep(tokens, tables, uniforms, frozen=True)
-            if step >= TRANSFORM_WARM_UP:
-                summed_counts += _tally(docs, tokens.topics, *summed_counts.shape)
-        return _shares(summed_counts / TRANSFORM_SWEEPS + doc_prior)
+
+def _run_chain(
+    by_word: Tokens, tables: Tables, settings: Settings, rng: np.random.Generator, progress: bool
+) -> pd.DataFrame:
+    """Make the sweeps, and return their trace."""
+    trace = {0: log_likelihood(by_word, tables.totals, settings.word_prior)}
+    uniforms = np.empty(len(by_word.topics))
+    with progress_bar(settings.n_sweeps, "sweep", progress) as bar:
+        for n_done in range(1, settings.n_sweeps + 1):
+            sweep(by_word, tables, rng.random(out=uniforms))
+            if n_done % TRACE_STRIDE == 0 or n_done == settings.n_sweeps:
+                trace[n_done] = log_likelihood(by_word, tables.totals, settings.word_prior)
+            bar.update()
+    return pd.DataFrame({"log_likelihood": trace}).rename_axis("sweep")
 
 
 def _first_pass(counts: sparse.csr_array, settings: Settings, rng: np.random.Generator) -> Tokens:
@@ -233,13 +262,13 @@ def _tables(
 def _tokens_by_document(counts: sparse.csr_array) -> tuple[Tokens, Array]:
     """Return the tokens, without topics, and the document of each."""
     starts = np.append(0, np.cumsum(counts.sum(axis=1)))
-    words = np.repeat(counts.indices.astype(np.int32), counts.data)
-    topics = np.full(len(words), UNDRAWN, np.int32)
+    words = np.repeat(counts.indices.astype(np.uint32), counts.data)
+    topics = np.full(len(words), UNDRAWN, np.uint32)
     return Tokens(starts, words, topics), _outer_of_tokens(starts)
 
 
 def _outer_of_tokens(starts: Array) -> Array:
-    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+    return np.repeat(np.arange(len(starts) - 1, dtype=np.uint32), np.diff(starts))
 
 
 def _tally(rows: Array, topics: Array, n_rows: int, n_topics: int) -> Array:

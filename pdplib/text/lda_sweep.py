@@ -6,8 +6,7 @@ A token of word w in document d takes topic k with weight
 
 where the counts leave the token out. Documents and words enter alike. So either can be the outer
 side, whose tokens are visited together, while the other, inner side is looked up. Every power
-comes from a table, and the weights of 32 topics are multiplied at once: topic k is the lane
-k % LANES of the row k // LANES.
+comes from a table.
 
 References
 ----------
@@ -17,23 +16,20 @@ Griffiths and Steyvers (2004), Finding scientific topics.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import gammaln
 
-from ..support import lanes
 from ..support.compiling import Array, inlined, kernel
-from ..support.lanes import LANES, Lanes, count_at_most, cumulative, load, repeat, store
-
-UNDRAWN = -1  # the topic of a token before the first sweep
-
-# MASKS[lane] is 1 in every lane but that one, and MASKS[LANES] is 1 in all.
-MASKS = 1 - np.eye(LANES + 1, LANES)
-
-
-class Tokens(NamedTuple):
-    """Every occurrence of a word, grouped by the outer side."""
-
-    starts: Array  # (outer + 1,)
-    inner: Array  # (token,)
-    topics: Array  # (token,)
+from ..support.lanes import LANES, prefetch, total
+from .topic_draw import (
+    UNDRAWN,
+    Tokens,
+    Workspace,
+    count_topics,
+    look_ahead,
+    new_workspace,
+    other_weights,
+    topic_at,
+)
 
 
 class Tables(NamedTuple):
@@ -47,138 +43,88 @@ class Tables(NamedTuple):
     totals: Array  # (topic,): n_k
 
 
-class Workspace(NamedTuple):
-    """What is known of the present outer document or word."""
-
-    counts: Array  # (topic,)
-    factors: Array  # (row, lane): the outer factor times the total's, and 0 past the last topic
-    lane_ends: Array  # (1, lane): a token's weights, summed within each lane and then along them
-    masks: Array
-
-
-def n_lane_rows(n_topics: int) -> int:
-    """Return how many rows of LANES hold this many topics."""
-    return (n_topics + LANES - 1) // LANES
-
-
-def in_lanes(factors: Array) -> Array:
-    """Lay out an array (inner, topic) in rows of LANES, as float32 so that more fit in cache."""
-    n_inner, n_topics = factors.shape
-    rows = lanes.zeros(n_inner * n_lane_rows(n_topics), np.float32)
-    rows.reshape(n_inner, -1)[:, :n_topics] = factors
-    return rows
-
-
-def sweep(tokens: Tokens, tables: Tables, uniforms: Array, frozen: bool = False) -> None:
-    """Redraw every token's topic, with one uniform number for each.
-
-    If `frozen`, the inner factors and the totals are fixed. Every outer document then starts from
-    uniforms[0], so that its result does not depend on the other documents.
-    """
-    n_topics = len(tables.totals)
-    work = Workspace(
-        counts=np.zeros(n_topics, np.int64),
-        factors=lanes.zeros(n_lane_rows(n_topics)),
-        lane_ends=lanes.zeros(1),
-        masks=MASKS,
-    )
-    _sweep(tokens, tables, uniforms, frozen, work)
+def sweep(tokens: Tokens, tables: Tables, uniforms: Array) -> None:
+    """Redraw every token's topic, with one uniform number for each."""
+    _sweep(tokens, tables, uniforms, new_workspace(len(tables.totals)))
 
 
 @kernel
-def _sweep(tokens: Tokens, tables: Tables, uniforms: Array, frozen: bool, work: Workspace) -> None:
+def _sweep(tokens: Tokens, tables: Tables, uniforms: Array, work: Workspace) -> None:
+    n_topics = len(work.counts)
     for outer in range(len(tokens.starts) - 1):
         start = tokens.starts[outer]
         stop = tokens.starts[outer + 1]
-        _count_outer(tokens.topics[start:stop], tables, work)
+        if start == stop:
+            continue
+        count_topics(tokens.topics[start:stop], work.counts)
+        for k in range(n_topics):
+            _refresh_factor(k, tables, work)
+
         for token in range(start, stop):
+            later = look_ahead(tokens, token, tables.inner_factors, work)
+            prefetch(tables.inner_counts, tokens.inner[later] * n_topics + tokens.topics[later])
             inner = tokens.inner[token]
             old = tokens.topics[token]
-
-            # The token is taken out of the counts only if it moves. Its own topic comes first.
-            own = _own_weight(inner, old, frozen, tables, work)
-            lane_ends = cumulative(_other_weights(inner, old, tables, work))
-            store(work.lane_ends, 0, lane_ends)
-            uniform = uniforms[token - start if frozen else token]
-            target = uniform * (own + work.lane_ends[0, LANES - 1]) - own
+            own = _own_weight(inner, old, tables, work)
+            others = other_weights(tables.inner_factors, inner, old, work)
+            target = uniforms[token] * (own + total(others)) - own
             if target < 0:
                 continue
 
-            new = _topic_at(target, lane_ends, inner, old, tables, work)
+            new = topic_at(target, others, tables.inner_factors, inner, old, work)
             tokens.topics[token] = new
             if old != UNDRAWN:
-                _count(inner, old, -1, frozen, tables, work)
-            _count(inner, new, 1, frozen, tables, work)
-
-
-@inlined
-def _count_outer(topics: Array, tables: Tables, work: Workspace) -> None:
-    work.counts[:] = 0
-    for k in topics:
-        if k != UNDRAWN:
-            work.counts[k] += 1
-    for k in range(len(work.counts)):
-        _refresh_factor(k, tables, work)
+                _count(inner, old, -1, tables, work)
+            _count(inner, new, 1, tables, work)
 
 
 @inlined
 def _refresh_factor(k: int, tables: Tables, work: Workspace) -> None:
-    factor = tables.outer_power[work.counts[k]] * tables.total_power[tables.totals[k]]
-    work.factors[k // LANES, k % LANES] = factor
+    outer_factor = _at(tables.outer_power, work.counts[k])
+    work.factors[k // LANES, k % LANES] = outer_factor * _at(tables.total_power, tables.totals[k])
 
 
 @inlined
-def _own_weight(inner: int, old: int, frozen: bool, tables: Tables, work: Workspace) -> float:
+def _own_weight(inner: int, old: int, tables: Tables, work: Workspace) -> float:
     """Return the weight of the token's present topic, from counts that are each one lower."""
     if old == UNDRAWN:
         return 0.0
-    outer_factor = tables.outer_power[work.counts[old] - 1]
-    if frozen:
-        row = inner * len(work.factors) + old // LANES
-        return outer_factor * tables.inner_factors[row, old % LANES]
-    total_factor = tables.total_power[tables.totals[old] - 1]
-    return outer_factor * total_factor * tables.inner_power[tables.inner_counts[inner, old] - 1]
+    outer_factor = _at(tables.outer_power, work.counts[old] - 1)
+    total_factor = _at(tables.total_power, tables.totals[old] - 1)
+    inner_factor = _at(tables.inner_power, tables.inner_counts[inner, old] - 1)
+    return outer_factor * total_factor * inner_factor
 
 
 @inlined
-def _other_weights(inner: int, old: int, tables: Tables, work: Workspace) -> Lanes:
-    """Return the weights of all other topics, summed over those that share a lane."""
-    n_rows = len(work.factors)
-    weights = repeat(0.0)
-    for row in range(n_rows):
-        mask = load(work.masks, old % LANES if old // LANES == row else LANES)
-        inner_factors = load(tables.inner_factors, inner * n_rows + row)
-        weights = weights + load(work.factors, row) * mask * inner_factors
-    return weights
-
-
-@inlined
-def _topic_at(
-    target: float, lane_ends: Lanes, inner: int, old: int, tables: Tables, work: Workspace
-) -> int:
-    """Find the lane that covers `target`, and then the topic within that lane."""
-    n_topics = len(work.counts)
-    last_lane = min(n_topics, LANES) - 1
-    lane = min(count_at_most(lane_ends, target), last_lane)  # rounding could overshoot
-    if lane > 0:
-        target -= work.lane_ends[0, lane - 1]
-
-    topic = lane
-    for row in range((n_topics - 1 - lane) // LANES):
-        weight = (
-            work.factors[row, lane] * tables.inner_factors[inner * len(work.factors) + row, lane]
-        )
-        target -= 0.0 if row * LANES + lane == old else weight
-        topic += LANES * int(target >= 0)
-    return topic
-
-
-@inlined
-def _count(inner: int, k: int, change: int, frozen: bool, tables: Tables, work: Workspace) -> None:
+def _count(inner: int, k: int, change: int, tables: Tables, work: Workspace) -> None:
     work.counts[k] += change
-    if not frozen:
-        tables.totals[k] += change
-        tables.inner_counts[inner, k] += change
-        row = inner * len(work.factors) + k // LANES
-        tables.inner_factors[row, k % LANES] = tables.inner_power[tables.inner_counts[inner, k]]
+    tables.totals[k] += change
+    tables.inner_counts[inner, k] += change
+    row = inner * len(work.factors) + k // LANES
+    tables.inner_factors[row, k % LANES] = _at(tables.inner_power, tables.inner_counts[inner, k])
     _refresh_factor(k, tables, work)
+
+
+@inlined
+def _at(powers: Array, count: int) -> float:
+    return powers[np.uint64(count)]  # unsigned, so that numba does not test for a negative index
+
+
+def log_likelihood(by_word: Tokens, totals: Array, word_prior: float) -> float:
+    """Return log p(words | the tokens' topics), in which each topic is an urn of words."""
+    log_weights = np.log(np.arange(np.diff(by_word.starts).max()) + word_prior)
+    numerator = _sum_urn_weights(by_word, log_weights, np.zeros_like(totals))
+    prior_total = (len(by_word.starts) - 1) * word_prior
+    return numerator - np.sum(gammaln(totals + prior_total) - gammaln(prior_total))
+
+
+@kernel
+def _sum_urn_weights(by_word: Tokens, log_weights: Array, counts: Array) -> float:
+    """Sum, over the tokens, log_weights[the number before it of the same word and topic]."""
+    result = 0.0
+    for word in range(len(by_word.starts) - 1):
+        counts[:] = 0
+        for k in by_word.topics[by_word.starts[word] : by_word.starts[word + 1]]:
+            result += log_weights[counts[k]]
+            counts[k] += 1
+    return result
