@@ -208,7 +208,7 @@ def newsgroups_results() -> pd.DataFrame:
 def stream_trial(
     random_state: int, stream: int, r: float, power: float, **shape: Any
 ) -> dict[str, float]:
-    """Cluster one simulated stream, with the birth weight 0.05 ** power."""
+    """Score the heaviest particle on one simulated stream, with the birth weight 0.05 ** power."""
     data = make_stream(random_state=stream, **shape)
     model = PoweredDirichletHawkes(
         r=r,
@@ -219,22 +219,26 @@ def stream_trial(
         n_particles=8,
         random_state=random_state,
         progress=False,
+        n_filters=1,
     )
-    found = model.fit_predict(data.counts, times=data.times)
+    model.fit(data.counts, times=data.times)
+    found = model.draws_[model.draw_weights_.argmax()]
     return {
         "time_nmi": normalized_mutual_info_score(data.labels, found),
         "text_nmi": normalized_mutual_info_score(data.text_labels, found),
-        "n_clusters": model.n_clusters_,
+        "n_clusters": int(found.max()) + 1,
     }
 
 
 def stream_results(
     r_values: Sequence[float], overlap: float, decorrelation: float, delay: float = 400
 ) -> pd.DataFrame:
-    """Run `stream_trial` on 30 streams, in three arms at each r.
+    """Run `stream_trial` on 30 streams, in four arms at each r.
 
     The arm "exponent" raises the intensities to the power r. "birth weight" raises only the weight
     of a new cluster, to the power r ** 2. "both" does the two, as the authors' program does.
+    "fair" raises the intensities and the birth weight alike to the power r, which makes the rule
+    the same in every unit of time.
 
     Parameters
     ----------
@@ -252,6 +256,7 @@ def stream_results(
         arms["exponent", r] = (r, 1)
         arms["birth weight", r] = (1, r**2)
         arms["both", r] = (r, r**2)
+        arms["fair", r] = (r, r)
     shared = {
         "stream": range(runs(STREAM_RUNS)),
         "overlap": [overlap],

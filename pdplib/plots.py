@@ -13,6 +13,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import to_hex, to_rgb
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -22,7 +23,9 @@ from .families.numbers import column_as_numbers
 from .mixture.base import BaseMixture
 from .mixture.frames import as_frame
 from .mixture.gaussian import InfiniteGaussianMixture
+from .support.checks import check_count
 from .support.compiling import Array
+from .text.hawkes import PoweredDirichletHawkes
 
 # Okabe and Ito's colours, with two of Tol's, which colour-blind readers can tell apart.
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999933", "#882255"]
@@ -201,6 +204,45 @@ def plot_coclustering(model: BaseMixture, ax: Axes | None = None) -> Axes:
         rasterized=True,
         ax=ax,
     )
+
+
+def plot_timeline(
+    model: PoweredDirichletHawkes, words: Any = None, n_clusters: int = 10, ax: Axes | None = None
+) -> Axes:
+    """Mark when each document of the largest clusters arrived: a row for each, the earliest on top.
+
+    Parameters
+    ----------
+    model : a fitted PoweredDirichletHawkes
+    words : sequence, optional
+        As for its `top_words`. Each row is then named by three words, beside its label.
+    n_clusters : int
+        The most to show.
+    ax : Axes, optional
+    """
+    labels = model.labels_
+    times = model.times_
+    by_size = np.argsort(-np.bincount(labels), kind="stable")
+    shown = np.sort(by_size[: check_count("n_clusters", n_clusters)])
+    names = [str(label) for label in shown]
+    if words is not None:
+        top_words = model.top_words(words, 3)
+        names = [f"{' '.join(map(str, top_words[label]))} ({label})" for label in shown]
+
+    ax = ax or plt.gca()
+    if isinstance(times, pd.TimedeltaIndex):  # for which matplotlib has no axis
+        times = times.total_seconds()
+        ax.set_xlabel("seconds")
+    for row, label in enumerate(shown):
+        own = times[labels == label]
+        colour = PALETTE[row % len(PALETTE)]
+        ax.plot(own, np.full(len(own), row), "|", color=colour, ms=9, alpha=0.5)
+    ax.set_yticks(range(len(shown)), names, parse_math=False)
+    ax.set_ylim(len(shown) - 0.5, -0.5)
+    if isinstance(times, pd.DatetimeIndex):
+        locator = AutoDateLocator(times.tz, minticks=3, maxticks=7)
+        ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator, times.tz))
+    return ax
 
 
 _SLIDER = """\

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.special import softmax
+from scipy.special import gammaln, softmax
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import adjusted_rand_score as ari
 
 from pdplib import PoweredDirichletHawkes, make_stream
+from pdplib.text import particles, word_prior
 
 from . import reference as ref
 
@@ -18,6 +19,7 @@ MEANS = np.array([1, 2.5])
 SDS = np.array([0.6, 0.8])
 SIMPLEX = np.linspace([0.0025, 0.9975], [0.9975, 0.0025], 200)
 COUNTS = np.array([[2, 0, 1], [0, 2, 0], [3, 0, 0], [0, 0, 0], [1, 3, 0], [0, 1, 1]])
+PARTITIONS = ref.all_partitions(6)
 STREAM = make_stream(2, horizon=150, delay=100, vocabulary=100, random_state=0)
 PROTOCOL = {"kernel_means": [3, 7, 11], "kernel_sds": 0.5, "word_prior": 1, "random_state": 0}
 
@@ -35,7 +37,7 @@ def intensity(time, members):
     return np.average(SIMPLEX, axis=0, weights=likelihoods) @ felt(time, members)
 
 
-def log_target(z, r):
+def log_target(z, r, word_prior=0.5):
     """The stated model."""
     total = 0.0
     for n, time in enumerate(TIMES):
@@ -49,26 +51,61 @@ def log_target(z, r):
             return -np.inf
         total += np.log(weights[z[n]] / sum(weights))
         if COUNTS[n].any():
-            words = 0.5 + COUNTS[:n][z[:n] == z[n]].sum(axis=0)
+            words = word_prior + COUNTS[:n][z[:n] == z[n]].sum(axis=0)
             total += stats.dirichlet_multinomial.logpmf(COUNTS[n], words, COUNTS[n].sum())
     return total
 
 
-@pytest.mark.parametrize("r", [0, 1, 2])
-def test_many_particles_agree_with_enumeration(r):
-    partitions = ref.all_partitions(6)
+def drawn_shares(r, word_prior):
+    """The weight that each of 30 fits gives each partition."""
     shares = []
     for seed in range(30):
-        model = PoweredDirichletHawkes(r, 0.1, MEANS, SDS, 0.5, 1500, seed).fit(COUNTS, times=TIMES)
-        states = ref.index_of(model.draws_, partitions)
-        shares.append(np.bincount(states, model.draw_weights_, len(partitions)))
+        model = PoweredDirichletHawkes(r, 0.1, MEANS, SDS, word_prior, 750, seed, n_filters=2)
+        states = ref.index_of(model.fit(COUNTS, times=TIMES).draws_, PARTITIONS)
+        shares.append(np.bincount(states, model.draw_weights_, len(PARTITIONS)))
+    return shares
 
-    def largest_z(power):
-        exact = softmax([log_target(z, power) for z in partitions])
-        error = np.maximum(stats.sem(shares), np.sqrt((exact + 1e-4) / (30 * 1500)))
-        return np.max(np.abs(np.mean(shares, axis=0) - exact) / error)
 
-    assert largest_z(r) < 5 < largest_z(r + 0.3)
+def largest_z(shares, *target):
+    exact = softmax([log_target(z, *target) for z in PARTITIONS])
+    error = np.maximum(stats.sem(shares), np.sqrt((exact + 1e-4) / (30 * 1500)))
+    return np.max(np.abs(np.mean(shares, axis=0) - exact) / error)
+
+
+@pytest.mark.parametrize("r", [0, 1, 2])
+def test_many_particles_agree_with_enumeration(r):
+    shares = drawn_shares(r, 0.5)
+    assert largest_z(shares, r) < 5 < largest_z(shares, r + 0.3)
+
+
+def test_so_they_do_with_a_prior_around_the_streams_frequencies(monkeypatch):
+    monkeypatch.setattr(word_prior, "CONCENTRATIONS", np.array([2.0, 2.0]))
+    frequencies = COUNTS.sum(axis=0) + 1
+    shares = drawn_shares(1, None)
+    assert largest_z(shares, 1, 2 * frequencies / frequencies.sum()) < 5
+    assert largest_z(shares, 1, 2 / 3) > 5
+
+
+@pytest.mark.parametrize("concentration", [1e-48, 3, 1e4])
+def test_the_probability_of_a_long_text(concentration):
+    rng = np.random.default_rng(0)
+    counts = rng.geometric(0.3, 500)
+    held = rng.poisson(1, 500)
+    shares = rng.dirichlet(np.ones(500))
+    text = word_prior.Text(np.arange(500), counts, shares)
+    weights = held + concentration * shares
+    expected = stats.dirichlet_multinomial.logpmf(counts, weights, counts.sum())
+    log_orders = gammaln(counts.sum() + 1) - gammaln(counts + 1).sum()
+    found = word_prior.log_predictive(text, held, held.sum(), concentration)
+    assert found == pytest.approx(expected - log_orders)
+
+
+def test_a_particle_whose_weights_underflow_beside_anothers():
+    logs = np.array([0, -2000, -2001.0])
+    weights = particles.Scaled(logs, 0.0, np.exp(logs))
+    ends = np.empty(2)
+    assert particles._accumulate(weights, [1, 2], ends) == pytest.approx(np.logaddexp(*logs[1:]))
+    assert ends[0] / ends[1] == pytest.approx(softmax(logs[1:])[0])
 
 
 def test_the_simulator_passes_a_time_rescaling_test():
@@ -142,7 +179,9 @@ def test_closed_clusters_keep_no_row():
     stream = make_stream(300, horizon=40, delay=30, vocabulary=20, random_state=0)
     model = PoweredDirichletHawkes(**PROTOCOL).fit(stream.counts, times=stream.times)
     assert model.n_clusters_ > 120
-    assert len(model._stream.pool.words) < 60
+    n_rows, n_columns = model._stream.pool.words.shape
+    assert n_rows < 60
+    assert n_columns < np.count_nonzero(stream.counts.sum(axis=0)) / 2
 
 
 @pytest.mark.parametrize("r", [-50, 50])
@@ -164,6 +203,10 @@ def test_bad_input():
         ([0, 1, np.nan, 2], "index 2"),
         ([0, 1], "4 documents, got 2"),
         (list("abcd"), "numbers or all datetimes"),
+        (["01/02/2024"] * 4, "not written as 2024-03-31"),
+        (["2024-01-01", None, "2024-01-02", "2024-01-03"], "missing or infinite at index 1"),
+        (["2024-01-01"] * 3 + ["2024-01-02 00:00Z"], "some have a time zone"),
+        (["2024-01-01"] * 3 + [5], "5 is a number"),
     ]:
         with pytest.raises(ValueError, match=message):
             model.fit(counts, times=times)

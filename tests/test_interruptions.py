@@ -74,6 +74,7 @@ def test_a_stream_resumes_after_ctrl_c_as_if_nothing_had_happened(monkeypatch, n
     model = PoweredDirichletHawkes(random_state=0).fit(STREAM.counts[:99], times=STREAM.times[:99])
     rest = {"X": STREAM.counts[99:], "times": STREAM.times[99:]}
     expected = deepcopy(model).partial_fit(**rest)
+    monkeypatch.setattr(stream, "DOCUMENTS_PER_CALL", 64)
     advance = stream.advance
     calls = []
 

@@ -61,4 +61,4 @@ def test_streams():
         means[path.stem] = np.mean(scores)
     print(f"\nNMI\n{pd.Series(means).round(3)}")
     assert len(means) == 5
-    assert np.mean(list(means.values())) >= 0.73
+    assert np.mean(list(means.values())) >= 0.77

@@ -1,0 +1,92 @@
+"""The clock's part of the Dirichlet-Hawkes process: what a cluster's members give at a time.
+
+Documents that arrive together share a tick. A cluster's members are a chain back through the
+history, with one link for each tick, so a burst costs no more than one document.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..support.compiling import Array, allocating, inlined
+
+DEFAULT_MEANS = (0, 8, 32, 96)  # in typical gaps between documents
+DEFAULT_SDS = (4, 8, 24, 48)
+SDS_TO_CLOSE = 5  # past the last bump, after which a cluster takes no more documents
+SDS_TO_FORGET = 9  # and after which a bump is below rounding
+SDS_IN_A_TICK = 0.001  # of the narrowest bump
+N_PRIOR_DRAWS = 512  # of kernel weights, over which each cluster keeps a posterior
+LARGEST_EXPONENT = 600  # of a bump's tail: underflow would be slow
+
+NO_LINK = -1
+# A link of a chain: a tick, how many members came in it, and the link of the tick before.
+LINK = np.dtype([("tick", np.int32), ("count", np.int32), ("earlier", np.int32)])
+
+
+class Kernels(NamedTuple):
+    """The Gaussian bumps, and the spans of time that follow from them."""
+
+    means: Array  # (bump,)
+    sds: Array  # (bump,)
+    closes: float  # the age of its last member at which a cluster closes
+    forgets: float  # the age at which a document adds nothing to an intensity
+    tick: float  # documents that are no further apart count as simultaneous
+    prior_draws: Array  # (bump, draw): kernel weights from the flat Dirichlet prior
+
+
+def make_kernels(means: Array, sds: Array, rng: np.random.Generator) -> Kernels:
+    """Return the kernels with bumps at these lags and of these widths."""
+    return Kernels(
+        means=means,
+        sds=sds,
+        closes=float(max(means + SDS_TO_CLOSE * sds)),
+        forgets=float(max(means + SDS_TO_FORGET * sds)),
+        tick=float(SDS_IN_A_TICK * min(sds)),
+        prior_draws=rng.dirichlet(np.ones(len(means)), N_PRIOR_DRAWS).T.copy(),
+    )
+
+
+def typical_gap(elapsed: Array) -> float:
+    """Return the mean gap in the middle of the stream, or more on a clock with coarse ticks."""
+    ticks = np.diff(np.unique(elapsed))
+    if len(ticks) == 0:
+        return 1.0
+    early, late = np.quantile(elapsed, [0.1, 0.9])
+    mean_gap = (late - early) / (0.8 * (len(elapsed) - 1))
+    return float(max(mean_gap, np.median(ticks) / 16))  # the kernels then span about 20 ticks
+
+
+@allocating
+def bumps(kernels: Kernels, ages: Array) -> Array:
+    """Return each Gaussian bump's density at each age: an array (age, bump)."""
+    z = (ages[:, None] - kernels.means) / kernels.sds
+    heights = 1 / (kernels.sds * math.sqrt(2 * math.pi))
+    return heights * np.exp(-np.minimum(z * z / 2, LARGEST_EXPONENT))
+
+
+@inlined
+def add_excitation(links: Array, link: int, felt: Array, tick: int, out: Array) -> None:
+    """Add the bumps of a chain's members. `felt` has those of the ticks up to this one."""
+    oldest = tick + 1 - len(felt)
+    while link != NO_LINK:
+        members = links[np.uint64(link)]  # unsigned indices are faster in a kernel
+        if members["tick"] < oldest:
+            return
+        count = members["count"]
+        row = np.uint64(members["tick"] - oldest)
+        link = members["earlier"]
+        for bump in range(len(out)):
+            out[bump] += count * felt[row, bump]
+
+
+@inlined
+def extend_chain(links: Array, last: int, new: int, tick: int) -> None:
+    """Write the link `new`, which adds one member to the chain that ends at `last`."""
+    links[new]["tick"] = tick
+    if last != NO_LINK and links[last]["tick"] == tick:
+        links[new]["count"] = links[last]["count"] + 1
+        links[new]["earlier"] = links[last]["earlier"]
+    else:
+        links[new]["count"] = 1
+        links[new]["earlier"] = last
