@@ -23,6 +23,7 @@ JOBS = [
     clustering.prediction,
     families.families,
     text.topics,
+    text.perplexities,
     text.hawkes,
     vectors.lanes,
     running.workers,

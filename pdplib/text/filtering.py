@@ -134,28 +134,42 @@ def _set_tick(history: History, number: int, tick_length: float) -> float:
 @allocating
 def _weigh_rows(model: Model, state: State, holders: Array, number: int, text: Text) -> Arrival:
     """Work out, once for all its holders, each cluster's claim on a document."""
-    pool = state.pool
-    history = state.history
-    tick = history.ticks[number]
-    past = history.tick_times[: tick + 1]
+    past = state.history.tick_times[: state.history.ticks[number] + 1]
     oldest = np.searchsorted(past, past[-1] - model.kernels.forgets)
     felt = bumps(model.kernels, past[-1] - past[oldest:])
-    links = history.links.reshape(-1)
-    concentration = best_concentration(state.prior)
+    arrival = Arrival(
+        number=number,
+        text=text,
+        excitations=np.zeros(state.pool.kernel_weights.shape),
+        log_priors=np.full(len(holders), -np.inf),
+        log_posteriors=np.full(len(holders), -np.inf),
+    )
+    held = np.flatnonzero(holders)
+    _write_log_priors(model, state, held, felt, arrival)
+    _write_log_posteriors(state.pool, best_concentration(state.prior), held, arrival)
+    return arrival
 
-    excitations = np.zeros(pool.kernel_weights.shape)
-    log_priors = np.full(len(holders), -np.inf)
-    log_posteriors = np.full(len(holders), -np.inf)
-    for row in np.flatnonzero(holders):
-        if row == NO_ROW:
-            log_priors[row] = math.log(model.base_rate)
-        else:
-            add_excitation(links, pool.last_links[row], felt, tick, excitations[row])
-            intensity = dot(pool.kernel_weights[row], excitations[row])
-            log_priors[row] = model.r * math.log(intensity + LEAST_INTENSITY)
-        log_words = log_predictive(text, pool.words[row], pool.totals[row], concentration)
-        log_posteriors[row] = log_priors[row] + log_words
-    return Arrival(number, text, excitations, log_priors, log_posteriors)
+
+@inlined
+def _write_log_priors(
+    model: Model, state: State, held: Array, felt: Array, arrival: Arrival
+) -> None:
+    pool = state.pool
+    tick = state.history.ticks[arrival.number]
+    links = state.history.links.reshape(-1)
+    arrival.log_priors[NO_ROW] = math.log(model.base_rate)
+    for row in held[NO_ROW + 1 :]:
+        excitation = arrival.excitations[row]
+        add_excitation(links, pool.last_links[row], felt, tick, excitation)
+        intensity = dot(pool.kernel_weights[row], excitation)
+        arrival.log_priors[row] = model.r * math.log(intensity + LEAST_INTENSITY)
+
+
+@inlined
+def _write_log_posteriors(pool: Pool, concentration: float, held: Array, arrival: Arrival) -> None:
+    for row in held:
+        log_words = log_predictive(arrival.text, pool.words[row], pool.totals[row], concentration)
+        arrival.log_posteriors[row] = arrival.log_priors[row] + log_words
 
 
 @allocating
