@@ -99,13 +99,17 @@ def test_the_trace_ends_with_the_likelihood_of_the_last_state():
     counts = corpus(30)
     model = PoweredLDA(4, topic_word_prior=0.5, n_sweeps=25, random_state=0).fit(counts)
     assert list(model.trace_.index) == [0, 10, 20, 25]
-    expected = 0.0
-    for topic in model.components_ - 0.5:
-        orders = gammaln(topic.sum() + 1) - gammaln(topic + 1).sum()
-        expected += stats.dirichlet_multinomial.logpmf(topic, [0.5] * 15, topic.sum()) - orders
-    assert model.trace_.log_likelihood[25] == pytest.approx(expected)
-    by_topic = (model.last_shares_ * 30.4 - 0.1).sum(axis=0)
-    np.testing.assert_allclose(by_topic, (model.components_ - 0.5).sum(axis=1))
+
+    def log_urns(table, prior):
+        table = table.round()
+        totals = table.sum(axis=1)
+        orders = gammaln(totals + 1) - gammaln(table + 1).sum(axis=1)
+        priors = np.full(table.shape[1], prior)
+        return np.sum(stats.dirichlet_multinomial.logpmf(table, priors, totals) - orders)
+
+    of_words = log_urns(model.components_ - 0.5, 0.5)
+    of_topics = log_urns(model.last_shares_ * 30.4 - 0.1, 0.1)
+    np.testing.assert_allclose(model.trace_.loc[25], [of_words, of_words + of_topics])
 
 
 def test_top_words():

@@ -158,7 +158,7 @@ def _write_log_priors(
     tick = state.history.ticks[arrival.number]
     links = state.history.links.reshape(-1)
     arrival.log_priors[NO_ROW] = math.log(model.base_rate)
-    for row in held[NO_ROW + 1 :]:
+    for row in held[1:]:  # the first is NO_ROW, which every particle holds
         excitation = arrival.excitations[row]
         add_excitation(links, pool.last_links[row], felt, tick, excitation)
         intensity = dot(pool.kernel_weights[row], excitation)

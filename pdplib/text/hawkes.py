@@ -36,6 +36,9 @@ class PoweredDirichletHawkes(ClusterMixin, BaseEstimator):
     A document joins a cluster with weight intensity ** r, or opens one with weight `base_rate`
     (Poux-Médard, Velcin and Loudcher, 2021).
 
+    A document takes time in proportion to the number of live clusters. With no bump near lag 0,
+    documents at one instant barely excite each other, so each of them may open a cluster.
+
     Limits: a million particles in all; a billion for documents times particles times (bumps + 5),
     which is 2.3 million documents by default; a billion for live clusters times their distinct
     words; two billion words in a live cluster and a batch; 100 million columns.

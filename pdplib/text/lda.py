@@ -16,7 +16,8 @@ from ..support.lanes import LANES
 from ..support.running import all_or_nothing, progress_bar
 from .counts import check_word_counts, with_count_tags
 from .lda_shares import expected_counts
-from .lda_sweep import Tables, log_likelihood, sweep
+from .lda_sweep import Tables, sweep
+from .lda_trace import log_likelihood, log_prior
 from .topic_draw import UNDRAWN, Tokens, in_lanes, n_lane_rows
 from .words import best_words
 
@@ -26,7 +27,7 @@ MOST_CELLS = 2 * 10**8  # topics times documents plus words: up to 5 GB
 # Within these bounds a powered count, scaled, fits a float32.
 LARGEST_R = 5
 PRIOR_RANGE = (1e-7, 1e7)
-TRACE_STRIDE = 10  # sweeps. A row of the trace costs about a tenth of one
+TRACE_STRIDE = 10  # sweeps. A row of the trace costs about a fifth of one
 CELLS_PER_BATCH = 200_000  # tokens times topics, when held-out words are scored
 
 
@@ -66,8 +67,8 @@ class PoweredLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         The topic shares of the fitted documents in that state. It is one draw: `transform`
         gives the mean.
     trace_ : DataFrame
-        The ``log_likelihood`` of the words given their topics, at the start, every tenth
-        sweep and the last. If it still climbs at the end, raise `n_sweeps`.
+        At the start, every tenth sweep and the last: the ``log_likelihood`` of the words given
+        their topics, and the ``log_joint`` of both. If that still drifts, raise `n_sweeps`.
     """
 
     def __init__(
@@ -210,15 +211,21 @@ def _run_chain(
     by_word: Tokens, tables: Tables, settings: Settings, rng: np.random.Generator, progress: bool
 ) -> pd.DataFrame:
     """Make the sweeps, and return their trace."""
-    trace = {0: log_likelihood(by_word, tables.totals, settings.word_prior)}
+    trace = {0: _trace_row(by_word, tables, settings)}
     uniforms = np.empty(len(by_word.topics))
     with progress_bar(settings.n_sweeps, "sweep", progress) as bar:
         for n_done in range(1, settings.n_sweeps + 1):
             sweep(by_word, tables, rng.random(out=uniforms))
             if n_done % TRACE_STRIDE == 0 or n_done == settings.n_sweeps:
-                trace[n_done] = log_likelihood(by_word, tables.totals, settings.word_prior)
+                trace[n_done] = _trace_row(by_word, tables, settings)
             bar.update()
-    return pd.DataFrame({"log_likelihood": trace}).rename_axis("sweep")
+    return pd.DataFrame.from_dict(trace, orient="index").rename_axis("sweep")
+
+
+def _trace_row(by_word: Tokens, tables: Tables, settings: Settings) -> dict[str, float]:
+    of_words = log_likelihood(by_word, tables.totals, settings.word_prior)
+    of_topics = log_prior(tables.inner_counts, settings.doc_prior)
+    return {"log_likelihood": of_words, "log_joint": of_words + of_topics}
 
 
 def _first_pass(counts: sparse.csr_array, settings: Settings, rng: np.random.Generator) -> Tokens:

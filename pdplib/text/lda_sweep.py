@@ -16,7 +16,6 @@ Griffiths and Steyvers (2004), Finding scientific topics.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
 
 from ..support.compiling import Array, inlined, kernel
 from ..support.lanes import LANES, prefetch, total
@@ -108,23 +107,3 @@ def _count(inner: int, k: int, change: int, tables: Tables, work: Workspace) -> 
 @inlined
 def _at(powers: Array, count: int) -> float:
     return powers[np.uint64(count)]  # unsigned, so that numba does not test for a negative index
-
-
-def log_likelihood(by_word: Tokens, totals: Array, word_prior: float) -> float:
-    """Return log p(words | the tokens' topics), in which each topic is an urn of words."""
-    log_weights = np.log(np.arange(np.diff(by_word.starts).max()) + word_prior)
-    numerator = _sum_urn_weights(by_word, log_weights, np.zeros_like(totals))
-    prior_total = (len(by_word.starts) - 1) * word_prior
-    return numerator - np.sum(gammaln(totals + prior_total) - gammaln(prior_total))
-
-
-@kernel
-def _sum_urn_weights(by_word: Tokens, log_weights: Array, counts: Array) -> float:
-    """Sum, over the tokens, log_weights[the number before it of the same word and topic]."""
-    result = 0.0
-    for word in range(len(by_word.starts) - 1):
-        counts[:] = 0
-        for k in by_word.topics[by_word.starts[word] : by_word.starts[word + 1]]:
-            result += log_weights[counts[k]]
-            counts[k] += 1
-    return result

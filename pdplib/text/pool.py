@@ -59,7 +59,8 @@ def with_more_rows(pool: Pool) -> Pool:
     n_rows = len(pool.totals) * 3 // 2 + 1
     _check_size(pool, n_rows, pool.words.shape[1])
     *by_row, columns, n_columns = pool
-    return Pool._make([*longer(by_row, n_rows), columns.copy(), n_columns.copy()])
+    fields = [*longer(by_row, n_rows), columns.copy(), n_columns.copy()]
+    return Pool(*fields)
 
 
 def with_free_columns(pool: Pool, held: Array, n_needed: int) -> Pool:

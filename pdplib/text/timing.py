@@ -48,13 +48,13 @@ def make_kernels(means: Array, sds: Array, rng: np.random.Generator) -> Kernels:
 
 
 def typical_gap(elapsed: Array) -> float:
-    """Return the mean gap in the middle of the stream, or more on a clock with coarse ticks."""
-    ticks = np.diff(np.unique(elapsed))
-    if len(ticks) == 0:
+    """Return the mean gap in the middle of the stream, or more on a clock with coarse steps."""
+    steps = np.diff(np.unique(elapsed))
+    if len(steps) == 0:
         return 1.0
     early, late = np.quantile(elapsed, [0.1, 0.9])
     mean_gap = (late - early) / (0.8 * (len(elapsed) - 1))
-    return float(max(mean_gap, np.median(ticks) / 16))  # the kernels then span about 20 ticks
+    return float(max(mean_gap, np.median(steps) / 16))  # the kernels then span about 20 steps
 
 
 @allocating

@@ -5,7 +5,7 @@ the shares from the batches so far. Then a common word says little about a docum
 rare one much (MacKay and Peto, 1995). The concentration is the number of words that a cluster must
 hold before its own count as much as the stream's.
 
-Each concentration on a grid is scored by the probability that it gave each document so far, in the
+Each concentration on a grid is scored by the probability that it gives each document so far, in the
 cluster that the document joined. The next document is placed with the posterior mean of its log.
 
 References
