@@ -43,5 +43,8 @@ def doubt(ids: Array, labels: Array) -> Array:
 def _commonest(groups: Array, values: Array) -> Array:
     """Return the commonest value in each of the groups 0, 1, ..."""
     groups, values = np.broadcast_arrays(groups, values)
-    table = sparse.csr_array((np.ones(groups.size), (groups.ravel(), values.ravel())))
-    return table.argmax(axis=1)
+    table = sparse.csr_array((np.ones(groups.size, np.int64), (groups.ravel(), values.ravel())))
+    # The table's own argmax would loop in Python. These keys order by count, and then by value.
+    width = table.shape[1]
+    keys = table.indices - width * table.data
+    return np.minimum.reduceat(keys, table.indptr[:-1]) % width

@@ -60,9 +60,16 @@ def typical_gap(elapsed: Array) -> float:
 @allocating
 def bumps(kernels: Kernels, ages: Array) -> Array:
     """Return each Gaussian bump's density at each age: an array (age, bump)."""
-    z = (ages[:, None] - kernels.means) / kernels.sds
-    heights = 1 / (kernels.sds * math.sqrt(2 * math.pi))
-    return heights * np.exp(-np.minimum(z * z / 2, LARGEST_EXPONENT))
+    densities = np.empty((len(ages), len(kernels.means)))
+    for bump in range(len(kernels.means)):
+        height = 1 / (kernels.sds[bump] * math.sqrt(2 * math.pi))
+        floor = height * math.exp(-LARGEST_EXPONENT)
+        for j in range(len(ages)):
+            z = (ages[j] - kernels.means[bump]) / kernels.sds[bump]
+            exponent = z * z / 2
+            is_far = exponent > LARGEST_EXPONENT
+            densities[j, bump] = floor if is_far else height * math.exp(-exponent)
+    return densities
 
 
 @inlined
