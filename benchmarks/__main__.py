@@ -26,6 +26,7 @@ JOBS = [
     clustering.prediction,
     families.families,
     text.topics,
+    text.perplexities,
     text.hawkes,
     vectors.lanes,
     running.workers,
