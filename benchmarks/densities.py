@@ -20,7 +20,7 @@ from .real_tables import by_table
 HEAVY_TIE = 0.2  # of the rows at one value of a column, where no density is defined
 BANDWIDTHS = np.geomspace(0.01, 2, 30)  # in standard deviations
 N_FOLDS = 3
-N_TABLES = 40  # of each simulated mixture
+N_TABLES = 20  # of each simulated mixture
 MIXTURES = {  # weights, centres and standard deviations
     "one group": ([1.0], [[0]], [1]),
     "two apart": ([0.6, 0.4], [[0], [5]], [1, 0.6]),

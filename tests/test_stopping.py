@@ -8,6 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 from scipy import signal
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import estimator_html_repr
 
 from pdplib import InfiniteGaussianMixture, InfiniteMixture, plots
 from pdplib.mcmc import diagnostics, schedule
@@ -64,13 +65,14 @@ def test_given_lengths_are_kept():
     assert model.n_sweeps_ == 50
     assert model.acceptance_.proposed["gibbs"] == 8 * 50 * 82
     assert fit(GALAXIES, n_draws=7, n_chains=8).draws_.shape == (8, 7, 82)
+    assert fit(GALAXIES, n_draws=200, n_chains=1).draws_.shape == (1, 200, 82)
 
 
 def test_an_unsettled_k_warns_where_it_is_read_and_the_advice_mends_it():
     options = {"n_chains": 4, "prior__alpha": 1.0, "random_state": 0}
     model = InfiniteGaussianMixture().set_params(n_sweeps=24, **options)
     with warnings.catch_warnings(action="error"):
-        model.fit(GALAXIES)
+        assert "InfiniteGaussianMixture" in estimator_html_repr(model.fit(GALAXIES))
     with pytest.warns(ConvergenceWarning, match="n_sweeps=2000 and n_draws=125"):
         assert model.n_clusters_posterior_.sum() == pytest.approx(1)
     with pytest.warns(ConvergenceWarning, match="number of clusters has not settled"):

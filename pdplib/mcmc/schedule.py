@@ -61,12 +61,14 @@ def make_schedule(
     if n_rows * row_cost > WIDE and row_cost > VISIT_COST:
         affordable = SWEEPS_PER_ROUND
         affordable_chains = 2
+    if n_draws is not None:
+        affordable = max(affordable, 2 * check_count("n_draws", n_draws))
     n_chains = check_count("n_chains", affordable_chains if n_chains is None else n_chains)
     n_sweeps = check_count("n_sweeps", affordable if n_sweeps is None else n_sweeps)
     if n_draws is None:
         n_draws = int(np.clip(KEPT_LABELS / n_rows, FEWEST_DRAWS, MOST_DRAWS))
         n_draws = min(n_draws, (n_sweeps + 1) // 2)
-    n_draws = min(check_count("n_draws", n_draws), n_sweeps)
+    n_draws = min(n_draws, n_sweeps)
     check_limit("n_chains times n_draws times rows", n_chains * n_draws * n_rows, MOST_KEPT_LABELS)
     if init is not None:
         init = check_count("init", init)

@@ -75,9 +75,9 @@ class BaseMixture(ClusterMixin, FittedMixture):
         A fit that fails or is interrupted leaves the estimator as it was.
         """
         with all_or_nothing(self) as draft, one_math_thread():
-            cautions = draft._fit(X)
-        for caution in filter(None, cautions):
-            warnings.warn(caution, stacklevel=2)
+            doubt = draft._fit(X)
+        if doubt:
+            warnings.warn(doubt, stacklevel=2)
         return self
 
     def set_params(self, **params: Any) -> Self:
@@ -96,8 +96,8 @@ class BaseMixture(ClusterMixin, FittedMixture):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _fit(self, X: Any) -> list[Warning | None]:
-        """Fit in place, and return what the user is to be told."""
+    def _fit(self, X: Any) -> Warning | None:
+        """Fit in place, and return any warning that the labels are unsettled."""
         if not isinstance(self.prior, PartitionPrior | None):
             raise ValueError(f"prior must be a PartitionPrior, got {self.prior!r}.")
         rng = as_generator(self.random_state)
@@ -117,6 +117,11 @@ class BaseMixture(ClusterMixin, FittedMixture):
             self.init,
             self.split_merge,
         )
+        if self.prior is model.prior and any(family.learns_base for family in model.families):
+            caution = advice.on_the_prior(model.prior, model.n_rows)
+            if caution:  # now, as such a prior can make the fit very slow
+                warnings.warn(caution, stacklevel=3)
+
         with Run(schedule, self.n_jobs, self.progress) as run:
             records = run.chains(model, unknowns, rng)
             draws = [draw for record in records for draw in record.draws]
@@ -137,10 +142,7 @@ class BaseMixture(ClusterMixin, FittedMixture):
         self.new_cluster_weight_ = float(self._predictive.masses[self._predictive.is_new].sum())
 
         numbers = reading.described.loc[:, reading.is_number]
-        cautions = [advice.on_the_labels(self.disagreement_, schedule, self.n_sweeps_, numbers)]
-        if self.prior is model.prior and any(family.learns_base for family in model.families):
-            cautions.insert(0, advice.on_the_prior(model.prior, model.n_rows))
-        return cautions
+        return advice.on_the_labels(self.disagreement_, schedule, self.n_sweeps_, numbers)
 
     def _keep_traces(self, records: list[Record]) -> None:
         self.n_sweeps_ = records[0].n_sweeps

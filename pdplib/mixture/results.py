@@ -48,6 +48,13 @@ class FittedMixture(BaseEstimator, ABC):
         shares = self.trace_.n_clusters.value_counts(normalize=True, sort=False)
         return shares.sort_index().rename(None)
 
+    def __dir__(self) -> list[str]:
+        """To show an estimator, scikit-learn reads all that is listed here. That must not warn."""
+        with warnings.catch_warnings(action="ignore"):
+            names = super().__dir__()
+        is_doubted = getattr(self, "_doubt_about_k", None) is not None
+        return [name for name in names if not (is_doubted and name == "n_clusters_posterior_")]
+
     def predict(self, X: Any) -> Array:
         """Return the most probable fitted cluster of each row."""
         encoded = self._encode(X)
