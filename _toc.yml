@@ -23,6 +23,8 @@ parts:
       - file: chapters/synthetic
       - file: chapters/real
       - file: chapters/what-r-does
+      - file: chapters/r-or-alpha
+      - file: chapters/inscriptions
       - file: chapters/newsgroups
       - file: chapters/time
       - file: chapters/verdicts

@@ -1,6 +1,6 @@
 """Partition priors, the powered Dirichlet process, and Bayesian clustering."""
 
-from .datasets import load_newsgroups, make_stream, make_synthetic
+from .datasets import load_inscriptions, load_newsgroups, make_stream, make_synthetic
 from .experiments import run_trials
 from .families.base import Family
 from .families.categorical import Categorical

@@ -1,13 +1,15 @@
 """The paper's data sets."""
 
+import hashlib
 from functools import cache
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.datasets import fetch_20newsgroups
+from sklearn.datasets import fetch_20newsgroups, fetch_file
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils import Bunch, check_random_state
 
@@ -18,6 +20,12 @@ from .text.times import check_kernels
 
 MOST_VALUES = 10**8  # points, or words, that a generator makes: up to 5 GB
 MOST_CLUSTERS = 10**6
+INSCRIPTIONS_FILE = "Antoni-150-200.csv"
+INSCRIPTIONS_URL = (
+    "https://raw.githubusercontent.com/GaelPouxMedard/PDP/"
+    f"8877f25de91f6b639f59a37f532a888c76e5ab96/Data/Antoni/{INSCRIPTIONS_FILE}"
+)
+INSCRIPTIONS_SHA256 = "3f0242bd5b5d1aa2facbb113a02896e0feea4b4bdc1e2d8bee3430f86fbb23ea"
 
 _DIAMOND = np.array([(0.5, 0), (0.53, 0.03), (0.56, 0), (0.53, -0.03), (0.53, 0)])
 _BAND = [(40 / i, 40 / j) for i in range(1, 8) for j in range(1, 8) if abs(i - j) < 2]
@@ -168,6 +176,30 @@ def _followers(
     times = events.times[parents] + rng.normal(means[bumps], sds[bumps])
     kept = (events.times[parents] < times) & (times < horizon)
     return Events(times[kept], labels[kept])
+
+
+@cache
+def load_inscriptions() -> Array:
+    """Return where 4,340 Roman inscriptions were found, from the authors' repository.
+
+    The file is read from ``inscriptions`` in the folder that PDP_DATA names, if it is there.
+    Otherwise scikit-learn downloads it once. Either way its hash is checked. A download that
+    fails, stalls or brings another file raises OSError, and another file in PDP_DATA ValueError.
+
+    Returns
+    -------
+    array (4340, 2)
+        Metres east and north on a map. Many inscriptions share a place.
+    """
+    folder = data_folder("inscriptions")
+    if folder and (folder / INSCRIPTIONS_FILE).is_file():
+        file = folder / INSCRIPTIONS_FILE  # fetch_file would replace a copy that differs
+        if hashlib.sha256(file.read_bytes()).hexdigest() != INSCRIPTIONS_SHA256:
+            raise ValueError(f"{file} differs from {INSCRIPTIONS_URL}. Replace or remove it.")
+    else:
+        with guarded_download():
+            file = fetch_file(INSCRIPTIONS_URL, sha256=INSCRIPTIONS_SHA256, n_retries=1)
+    return pd.read_csv(file, sep="\t")[["coord_y", "coord_x"]].to_numpy()  # its y runs east
 
 
 @cache

@@ -13,19 +13,21 @@ from scipy.spatial.distance import cdist
 from sklearn import datasets
 from sklearn.metrics import normalized_mutual_info_score
 
-from .datasets import SYNTHETIC, load_newsgroups, make_stream, make_synthetic
+from .datasets import SYNTHETIC, load_inscriptions, load_newsgroups, make_stream, make_synthetic
 from .experiments import run_trials
 from .families.gaussian.base_measure import NormalInverseWishart
 from .mixture.gaussian import InfiniteGaussianMixture
 from .partitions.scores import clustering_scores
 from .priors.rules import ChineseRestaurantProcess, PoweredDirichletProcess
 from .priors.weights import log_reseating_weight
+from .report import Gain
 from .text.hawkes import PoweredDirichletHawkes
 from .text.lda import PoweredLDA
 
 #: Where the chapters store their runs. It can be deleted at any time.
 CACHE = Path(os.environ.get("PDP_CACHE", ".pdp-cache"))
 STORED_NEWSGROUPS = Path(__file__).with_name("newsgroups_runs.csv")
+STORED_INSCRIPTIONS = Path(__file__).with_name("inscriptions_runs.csv")
 AUTHORS_DRAW = 1452345  # the seed of their synthetic points
 REAL = ("iris", "wine", "breast_cancer")
 
@@ -39,6 +41,7 @@ R_GRID = {
     "iris": _COARSE,
     "wine": _COARSE,
     "breast_cancer": _COARSE[:-1],
+    "inscriptions": _COARSE,
     "newsgroups": [0.0, 0.8, 1.0],
 }
 #: The value that the talk reports as "PDP".
@@ -51,6 +54,8 @@ HEADLINE_R = {
     "breast_cancer": 0.1,
     "newsgroups": 0.8,
 }
+MIXTURE_RUNS = 100
+INSCRIPTIONS_RUNS = 10
 NEWSGROUPS_RUNS = 7
 STREAM_RUNS = 30
 PUBLISHED_ROUNDING = 0.001
@@ -63,7 +68,7 @@ def runs(full: int) -> int:
 
 
 def published() -> pd.DataFrame:
-    """Return the talk's table, and the authors' scores for the synthetic headline cells."""
+    """Return the talk's table, the synthetic headline cells, and mean K on the inscriptions."""
     return pd.read_csv(Path(__file__).with_name("published.csv"), comment="#")
 
 
@@ -85,6 +90,24 @@ def compare(results: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
     table["z"] = gap / error.where(error > FLOAT_ROUNDING)
     table["match"] = gap.abs() <= 3 * error + PUBLISHED_ROUNDING
     return table
+
+
+def gain(results: pd.DataFrame, dataset: str, metric: str) -> Gain:
+    """Return how far the headline r scores above r = 1 in some runs, with an interval."""
+    rows = results[results.dataset == _checked_name(dataset, list(HEADLINE_R))]
+    return Gain.between(rows[metric][rows.r == HEADLINE_R[dataset]], rows[metric][rows.r == 1])
+
+
+def published_gain(dataset: str, metric: str) -> Gain:
+    """Return the same gain from the published means and standard errors."""
+    cells = published().set_index(["dataset", "metric", "r"])
+    headline = HEADLINE_R[_checked_name(dataset, list(HEADLINE_R))]
+    if (dataset, metric, headline) not in cells.index:
+        raise ValueError(f"No {metric!r} is published for {dataset}.")
+    pair = cells.loc[[(dataset, metric, headline), (dataset, metric, 1.0)]]
+    n_runs = NEWSGROUPS_RUNS if dataset == "newsgroups" else MIXTURE_RUNS
+    difference = pair["mean"].iloc[0] - pair["mean"].iloc[1]
+    return Gain.from_errors(difference, pair["sem"], [n_runs, n_runs])
 
 
 # Seating.
@@ -121,25 +144,33 @@ def growth_trial(random_state: int, r: float, n: int, alpha: float = 1.0) -> dic
 
 
 @cache
-def load(dataset: str, draw: int = AUTHORS_DRAW) -> tuple[np.ndarray, np.ndarray]:
-    """Return the unscaled points and true labels of one of the six Gaussian-mixture data sets."""
-    if _checked_name(dataset) in REAL:
-        return getattr(datasets, f"load_{dataset}")(return_X_y=True)
-    return make_synthetic(dataset, 1000, draw)
+def load(
+    dataset: str, draw: int = AUTHORS_DRAW, n: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the unscaled points and true labels of one of the six labelled mixture data sets.
+
+    A synthetic set is drawn with the seed `draw`, and has `n` points: 1,000 by default.
+    """
+    if _checked_name(dataset, [*SYNTHETIC, *REAL]) in SYNTHETIC:
+        return make_synthetic(dataset, 1000 if n is None else n, draw)
+    if n is not None:
+        raise ValueError(f"n is for the synthetic sets. The size of {dataset} is fixed.")
+    return getattr(datasets, f"load_{dataset}")(return_X_y=True)
 
 
 def settings(dataset: str) -> dict[str, Any]:
-    """Return the authors' settings for one of those six."""
+    """Return the authors' settings for one of those six, or for "inscriptions"."""
     shared = {"alpha": 1.0, "split_merge": False}
-    if _checked_name(dataset) in REAL:
+    if _checked_name(dataset, [*SYNTHETIC, *REAL, "inscriptions"]) == "inscriptions":
+        return {"spread": 250_000.0, "s": 125_000.0, "init": 1, "n_sweeps": 1000, **shared}
+    if dataset in REAL:
         return {"spread": 1.0, "s": 0.1, "init": 10, "n_sweeps": 5000, **shared}
     centres, sd = SYNTHETIC[dataset]
     spread = float(cdist(centres, centres).mean())
     return {"spread": spread, "s": sd, "init": 1, "n_sweeps": 500, **shared}
 
 
-def _checked_name(dataset: str) -> str:
-    names = [*SYNTHETIC, *REAL]
+def _checked_name(dataset: str, names: list[str]) -> str:
     if dataset not in names:
         raise ValueError(f"dataset must be one of {names}, got {dataset!r}.")
     return dataset
@@ -150,7 +181,7 @@ def mixture(random_state: int, dataset: str, r: float, **changes: Any) -> Infini
     options: Any = settings(dataset) | {"n_chains": 1, "n_draws": 1, "progress": False} | changes
     spread = options.pop("spread")
     s = options.pop("s")
-    d = load(dataset)[0].shape[1]
+    d = load(dataset)[0].shape[1] if dataset in REAL else 2
     dof = d + 3
     base = NormalInverseWishart(np.zeros(d), (s / spread) ** 2, dof, s**2 * dof * np.eye(d))
     prior = PoweredDirichletProcess(options.pop("alpha"), r)
@@ -158,8 +189,8 @@ def mixture(random_state: int, dataset: str, r: float, **changes: Any) -> Infini
 
 
 def mixture_trial(random_state: int, dataset: str, r: float, **changes: Any) -> dict[str, float]:
-    """Score a run's last state, on any `draw` of the data. log_joint uses the r = 1 prior."""
-    X, y = load(dataset, changes.pop("draw", AUTHORS_DRAW))
+    """Score a run's last state, on any `draw` of `n` points. log_joint uses the r = 1 prior."""
+    X, y = load(dataset, changes.pop("draw", AUTHORS_DRAW), changes.pop("n", None))
     model: Any = mixture(random_state, dataset, r, **changes).fit(X)
     last = model.draws_[-1, -1]
     sizes = np.bincount(last)
@@ -167,6 +198,42 @@ def mixture_trial(random_state: int, dataset: str, r: float, **changes: Any) -> 
     log_prior = ChineseRestaurantProcess(model.prior.alpha).logpmf(last)
     results = {"n_clusters": len(sizes), "log_joint": log_likelihood + log_prior}
     return clustering_scores(y, last) | results
+
+
+# Roman inscriptions.
+
+
+def inscriptions_trial(random_state: int, r: float, **changes: Any) -> dict[str, Any]:
+    """Cluster the inscriptions, and describe the last state. log_joint uses the run's own prior."""
+    model: Any = mixture(random_state, "inscriptions", r, **changes).fit(load_inscriptions())
+    last = model.draws_[-1, -1]
+    sizes = np.bincount(last)
+    return {
+        "n_clusters": len(sizes),
+        "largest_share": sizes.max() / sizes.sum(),
+        "log_joint": model.trace_.log_joint.iloc[-1],
+        "labels": last,
+    }
+
+
+def inscriptions_results() -> pd.DataFrame:
+    """Return ten runs at each of the authors' r, and five with split-merge at each r from 0.6.
+
+    Without the data they are those of our last full run, less the column ``labels``, and the
+    column ``stored`` is true.
+    """
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of a download that is retried
+            load_inscriptions()
+    except OSError:
+        return pd.read_csv(STORED_INSCRIPTIONS).assign(dataset="inscriptions", stored=True)
+    r_values = R_GRID["inscriptions"]
+    grid: dict = {"r": r_values, "split_merge": [False]}
+    gibbs = run_trials(inscriptions_trial, grid, runs(INSCRIPTIONS_RUNS), cache=CACHE)
+    # A smaller r makes hundreds of clusters, and the moves are then slow.
+    grid = {"r": [r for r in r_values if r >= 0.6], "split_merge": [True]}
+    mixed = run_trials(inscriptions_trial, grid, runs(INSCRIPTIONS_RUNS // 2), cache=CACHE)
+    return pd.concat([gibbs, mixed], ignore_index=True).assign(dataset="inscriptions", stored=False)
 
 
 # 20 Newsgroups.

@@ -1,5 +1,6 @@
-"""Where 20 Newsgroups comes from, and what happens if it does not arrive."""
+"""Where 20 Newsgroups and the inscriptions come from, and what happens if they do not arrive."""
 
+import hashlib
 import pickle
 import socket
 import threading
@@ -12,11 +13,12 @@ import pytest
 from sklearn.datasets import _twenty_newsgroups
 from sklearn.utils import Bunch
 
-from pdplib import load_newsgroups, paper
+from pdplib import datasets, load_inscriptions, load_newsgroups, paper
 from pdplib.support import downloading
 
 OK = b"HTTP/1.1 200 OK\r\n"
 PART = OK + b"Content-Length: 1000\r\n\r\nsome"
+PLACES = b"coord_x\tcoord_y\n1\t2\n3\t4\n"  # stands in for the inscriptions
 # What the server sends, and whether it then stalls or hangs up.
 FAULTS = {
     "silent": (b"", True),
@@ -41,12 +43,14 @@ class FaultyHandler(StreamRequestHandler):
 
 @pytest.fixture(autouse=True)
 def server(tmp_path, monkeypatch):
-    """Have no corpus on disk, and let scikit-learn ask our own server for it."""
+    """Have no data on disk, and let scikit-learn ask our own server for them."""
     monkeypatch.delenv("PDP_DATA", raising=False)
     monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path / "downloads"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(downloading, "PATIENCE", 0.3)
+    monkeypatch.setattr(datasets, "INSCRIPTIONS_SHA256", hashlib.sha256(PLACES).hexdigest())
     load_newsgroups.cache_clear()
+    load_inscriptions.cache_clear()
     with ThreadingTCPServer(("127.0.0.1", 0), FaultyHandler) as server:
         server.fault = FAULTS["cut"]
         server.was_asked = False
@@ -54,18 +58,21 @@ def server(tmp_path, monkeypatch):
         url = f"http://127.0.0.1:{server.server_address[1]}/"
         archive = _twenty_newsgroups.ARCHIVE._replace(url=url)
         monkeypatch.setattr(_twenty_newsgroups, "ARCHIVE", archive)
+        monkeypatch.setattr(datasets, "INSCRIPTIONS_URL", url + datasets.INSCRIPTIONS_FILE)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.test_is_over.set()
         server.shutdown()
     load_newsgroups.cache_clear()
+    load_inscriptions.cache_clear()
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_failed_download_gives_the_stored_runs(fault, server):
+@pytest.mark.parametrize("results", [paper.newsgroups_results, paper.inscriptions_results])
+def test_a_failed_download_gives_the_stored_runs(results, fault, server):
     server.fault = FAULTS[fault]
     executor = ThreadPoolExecutor()
-    call = executor.submit(paper.newsgroups_results)
+    call = executor.submit(results)
     executor.shutdown(wait=False)
     assert call.result(timeout=30).stored.all()  # the limit turns a hang into a failure
     assert server.was_asked
@@ -99,3 +106,30 @@ def test_pdp_data_must_be_a_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("PDP_DATA", str(tmp_path / "mistyped"))
     with pytest.raises(ValueError, match="PDP_DATA.*mistyped"):
         paper.newsgroups_results()
+
+
+def test_the_inscriptions_are_downloaded_once(server):
+    server.fault = OK + b"\r\n" + PLACES, False
+    assert load_inscriptions().tolist() == [[2, 1], [4, 3]]
+    load_inscriptions.cache_clear()
+    server.was_asked = False
+    assert len(load_inscriptions()) == 2
+    assert not server.was_asked
+
+
+def test_a_download_with_another_hash_is_refused(server):
+    server.fault = OK + b"\r\n" + PLACES + b"5\t6\n", False
+    with pytest.raises(OSError, match="checksum"):
+        load_inscriptions()
+
+
+def test_the_inscriptions_in_pdp_data_are_checked_and_never_replaced(server, tmp_path, monkeypatch):
+    file = tmp_path / "inscriptions" / "Antoni-150-200.csv"
+    file.parent.mkdir()
+    monkeypatch.setenv("PDP_DATA", str(tmp_path))
+    file.write_bytes(PLACES[:-4])
+    with pytest.raises(ValueError, match="Antoni-150-200.csv differs"):
+        paper.inscriptions_results()
+    file.write_bytes(PLACES)
+    assert len(load_inscriptions()) == 2
+    assert not server.was_asked

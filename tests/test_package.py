@@ -183,9 +183,12 @@ def test_every_public_name_has_an_entry_and_an_example_that_runs(tmp_path, monke
     for node in nodes(ast.parse(code), ast.Attribute):
         path = ast.unparse(node)
         used.add(path if path.startswith("pdplib.") else f"pdplib.{path}")
-    needs_the_corpus = {  # their examples run in replication/
+    needs_a_download = {  # their examples run in replication/
+        "pdplib.load_inscriptions",
+        "pdplib.paper.inscriptions_trial",
+        "pdplib.paper.inscriptions_results",
         "pdplib.load_newsgroups",
         "pdplib.paper.newsgroups_trial",
         "pdplib.paper.newsgroups_results",
     }
-    assert public - used == needs_the_corpus
+    assert public - used == needs_a_download

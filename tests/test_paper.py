@@ -3,6 +3,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from pdplib import ChineseRestaurantProcess, make_synthetic, paper, report
 
@@ -56,6 +57,42 @@ def test_a_mean_is_printed_with_its_error_in_last_digits():
     assert report.with_error(-1e-5, np.nan) == "0.000"
     assert report.mean_with_error([1000, 1003], digits=1, sign=True) == "+1,001.5(15)"
     assert report.mean_with_error([0.5]) == "0.500"
+
+
+def test_a_gain_has_welchs_interval_or_students():
+    rng = np.random.default_rng(0)
+    first, second = rng.normal(1, 3, 7), rng.normal(0, 1, 4)
+    gain = report.Gain.between(first, second)
+    welch = stats.ttest_ind(first, second, equal_var=False)
+    assert (gain.low, gain.high) == pytest.approx(welch.confidence_interval())
+    gain = report.Gain.paired(first[:4] - second)
+    student = stats.ttest_rel(first[:4], second)
+    assert (gain.low, gain.high) == pytest.approx(student.confidence_interval())
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_gain_prints_an_interval_only_if_it_has_one():
+    assert f"{report.Gain.between([3, 3], [1, 1]):.1f}" == "+2.0 (+2.0 to +2.0)"
+    assert str(report.Gain.between([1], [2, 3])) == "-1.500"
+    assert np.isnan(report.Gain.between([], [2, 3]).mean)
+
+
+def test_the_gain_is_of_the_headline_r_over_1():
+    runs = pd.DataFrame({"dataset": "iris", "r": [0, 0.9, 0.9, 1, 1], "ami": [9, 5, 7, 1, 3]})
+    runs = pd.concat([runs, runs.assign(dataset="wine", ami=0)])
+    assert paper.gain(runs, "iris", "ami") == report.Gain.between([5, 7], [1, 3])
+    published = paper.published_gain("newsgroups", "ami")
+    reach = stats.t.isf(0.025, 12) * np.hypot(0.004, 0.004)  # seven runs a side
+    assert (published.low, published.high) == pytest.approx((0.017 - reach, 0.017 + reach))
+    with pytest.raises(ValueError, match="No 'nvi' is published for grid"):
+        paper.published_gain("grid", "nvi")
+
+
+def test_only_a_synthetic_set_has_a_size_to_choose():
+    trial = paper.mixture_trial(0, "grid", 0, n=7, alpha=1e30, n_sweeps=5)
+    assert trial["n_clusters"] == 7
+    with pytest.raises(ValueError, match="size of iris is fixed"):
+        paper.load("iris", n=7)
 
 
 def test_without_the_corpus_the_stored_runs_are_served():

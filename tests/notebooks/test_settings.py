@@ -31,20 +31,33 @@ CASES = {
         {'["density", "diamonds", "grid"]': '["grid"]', "alpha=1.0, r=0.5": "alpha=1.0, r=1"},
         "We ran 4 of the 12 published cells",
     ),
-    "what-r-does, other grids": (
+    "what-r-does": (
         "what-r-does",
         {
-            '["density", "diamonds", "grid", "iris", "wine", "breast_cancer"]': '["iris", "grid"]',
+            '["density", "diamonds", "grid"]': '["grid"]',
+            '["iris", "wine", "breast_cancer"]': '["iris"]',
+            "paper.R_GRID[d][1:]": "[0.9, 1.1]",
             "[paper.HEADLINE_R[d], 1.0]": "[0.7]",
-            "[1, 10, 100, 1000]": "[5]",
             '["round", "skewed", "rare"]': '["rare"]',
             "[1, 1.1, 1.25, 1.5, 2, 3]": "[1.2, 4]",
             "[0.01]": "[0.1]",
-            "[0.1, 0.5, 0.9, 1.0, 1.1]": "[0.3, 0.6]",
-            '["diamonds", "iris", "wine"]': '["iris"]',
-            '["iris", "wine"]': '["iris"]',
         },
-        "The tuned row is the best of $\\alpha$ = 5.",
+        "are cut into nan",
+    ),
+    "r-or-alpha": (
+        "r-or-alpha",
+        {
+            '["density", "diamonds", "grid", "iris", "wine"]': '["grid"]',
+            "[1, 10, 100, 1000]": "[5]",
+            "[1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.25]": "[0.95]",
+            '["density", "diamonds", "grid"], [250, 1000, 4000]': '["diamonds"], [100, 500]',
+        },
+        "tuned row is the best of $\\alpha$ = 5.",
+    ),
+    "inscriptions": (
+        "inscriptions",
+        {"[0.0, 0.5, 0.8, 1.0]": "[0.3]", "AT = 1.0": "AT = 0.8"},
+        "At $r$ = 0.8",
     ),
     "how-many, other r": (
         "how-many",
@@ -178,7 +191,7 @@ def test_other_settings(contents, tmp_path, case):
     assert expected in run(edited(contents, chapter, edits), tmp_path)
 
 
-@pytest.mark.parametrize("chapter", ["synthetic", "real", "what-r-does"])
+@pytest.mark.parametrize("chapter", ["synthetic", "real", "what-r-does", "r-or-alpha"])
 @pytest.mark.parametrize(("runs", "is_quick"), [(19, True), (101, False)])
 def test_only_fewer_runs_make_a_quick_build(contents, tmp_path, chapter, runs, is_quick):
     notebook = edited(contents, chapter, {"RUNS = paper.runs(": f"RUNS = {runs}  # "})

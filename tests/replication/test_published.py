@@ -4,7 +4,7 @@ from pdplib import paper, run_trials
 
 
 def test_the_mixture_cells_match():
-    published = paper.published().query("dataset != 'newsgroups'")
+    published = paper.published().query("dataset not in ['newsgroups', 'inscriptions']")
     settings = published[["dataset", "r"]].drop_duplicates()
     grid = [{"dataset": [name], "r": [r]} for name, r in settings.itertuples(index=False)]
     results = run_trials(paper.mixture_trial, grid, 100, cache=paper.CACHE)

@@ -115,6 +115,16 @@ def test_the_model_written_by_hand_is_that_of_the_experiments(name):
     assert "same arguments: True\nsame labels: True" in page
 
 
+def test_each_evidence_link_lands_on_its_section(page, origin):
+    page.goto(f"{origin}/chapters/verdicts.html")
+    links = page.get_by_role("link", name="Evidence", exact=True)
+    addresses = links.evaluate_all("links => links.map(a => a.href)")
+    assert len(addresses) == (ROOT / "chapters" / "verdicts.md").read_text().count("[Evidence]")
+    for address in map(urlsplit, addresses):
+        assert address.fragment, address.path
+        assert f'id="{address.fragment}"' in (SITE / address.path[1:]).read_text(), address
+
+
 def test_there_are_sliders():
     pages = [path.read_text() for path in SITE.glob("chapters/*.html")]
     assert sum('class="pdp-slider"' in page for page in pages) >= 3
