@@ -24,7 +24,9 @@ parts:
       - file: chapters/synthetic
       - file: chapters/real
       - file: chapters/what-r-does
+      - file: chapters/r-or-alpha
       - file: chapters/learning-r
+      - file: chapters/inscriptions
       - file: chapters/newsgroups
       - file: chapters/time
       - file: chapters/verdicts
