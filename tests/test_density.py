@@ -186,3 +186,17 @@ def test_seeds_agree_on_the_galaxies():
     heights = np.array([model.density([9.7, 21.4, 33])["mean"] for model in fits])
     assert np.all(np.ptp(heights, axis=0) < 0.1 * heights.mean(axis=0))
     assert np.ptp([model.n_clusters_posterior_[3] for model in fits]) < 0.1
+
+
+def test_an_unlikely_component_cannot_swamp_the_guess_at_a_skewed_gap():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=300), "income": rng.lognormal(0, 2, 300)})
+    family = Gaussian(skew=True)
+    rows = family.prepare(table, rng)
+    bent = family.variant(rows, np.arange(300), np.zeros(300, int)).family
+    assert [bend.column for bend in bent.bends_] == [1]
+    ones = np.ones(2)
+    centres = np.array([[0.0, 0.0], [0.0, 15.0]])
+    bent.condition(centres, np.array([np.eye(2)] * 2), ones, 10 * ones, np.inf * ones, ones)
+    guess = bent.guess(np.array([[0, np.nan]]), np.array([[0.999, 0.001]]))[0, 1]
+    assert guess == pytest.approx(table.income.median(), rel=0.3)

@@ -112,8 +112,9 @@ class FittedMixture(BaseEstimator, ABC):
     def impute(self, X: Any) -> Any:
         """Return a copy of X with its gaps filled, from the rest of each row.
 
-        A number is averaged over the posterior, and a category is the likeliest one. Ignored
-        columns keep their gaps. A DataFrame gives a DataFrame, and anything else an array.
+        A number is averaged over the posterior (if skewed, on its straightened scale), and a
+        category is the likeliest one. Ignored columns keep their gaps. A DataFrame gives a
+        DataFrame, and anything else an array.
         """
         encoded = self._encode(X)
         frame = as_frame(X).copy()

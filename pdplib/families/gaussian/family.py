@@ -201,16 +201,19 @@ class Gaussian(Family):
         return log_p
 
     def guess(self, rows: Array, chances: Array) -> Array:
-        """Average each cluster's centre for a gap, given the rest of its row."""
+        """Average each component's centre for a gap, given the rest of its row.
+
+        Bends are undone last, or one unlikely component's wild guess could swamp the mean.
+        """
         centres, units, varying = self.scaling_
         values = self._bent(((rows - centres) / units)[:, varying])
-        guesses = np.zeros(rows.shape)
+        guesses = np.zeros(values.shape)
         for k, chance in enumerate(chances.T):
             likely = np.flatnonzero(chance > 1e-9)
             if len(likely) > 0:
-                centres = self._in_users_units(fitted.filled(self.students_, k, values[likely]))
+                centres = fitted.filled(self.students_, k, values[likely])
                 guesses[likely] += chance[likely, None] * centres
-        return guesses
+        return self._in_users_units(guesses)
 
     def draw_rows(self, components: Array, rng: np.random.Generator) -> Array:
         return self._in_users_units(fitted.draw_values(self.students_, components, rng))
