@@ -239,14 +239,15 @@ def _trace_row(by_word: Tokens, tables: Tables, settings: Settings) -> dict[str,
 
 def _first_pass(counts: sparse.csr_array, settings: Settings, rng: np.random.Generator) -> Tokens:
     """Draw each token's topic given those before it, at r = 1. Return the tokens by word."""
-    by_document, docs = _tokens_by_document(counts)
+    by_document, _ = _tokens_by_document(counts)
     word_counts = np.zeros((counts.shape[1], settings.n_topics), np.int32)
     tables = _tables(counts, word_counts, settings, r=1.0, words_outer=False)
-    sweep(by_document, tables, rng.random(len(docs)))
+    sweep(by_document, tables, rng.random(len(by_document.topics)))
 
-    order = np.argsort(by_document.inner, kind="stable")
-    starts = np.append(0, np.cumsum(counts.sum(axis=0)))
-    return Tokens(starts, docs[order], by_document.topics[order])
+    # Turning a sparse matrix sorts its entries by counting, and keeps those that share a cell.
+    starts, words, topics = by_document
+    turned = sparse.csr_array((topics, words, starts), counts.shape).tocsc()
+    return Tokens(turned.indptr.astype(np.int64), turned.indices.astype(np.uint32), turned.data)
 
 
 def _tables(

@@ -44,26 +44,23 @@ class Tables(NamedTuple):
 
 def sweep(tokens: Tokens, tables: Tables, uniforms: Array) -> None:
     """Redraw every token's topic, with one uniform number for each."""
-    work = new_workspace(len(tables.totals))
-    _sweep(tokens, tables, uniforms, work, np.zeros_like(work.factors))
+    _sweep(tokens, tables, uniforms, new_workspace(len(tables.totals)))
 
 
 @kernel
-def _sweep(tokens: Tokens, tables: Tables, uniforms: Array, work: Workspace, unused: Array) -> None:
-    """`unused` holds the outer factors as they would be for a document or word with no tokens."""
-    n_topics = len(work.counts)
-    for k in range(n_topics):
-        _refresh_factor(k, tables, work, unused)
+def _sweep(tokens: Tokens, tables: Tables, uniforms: Array, work: Workspace) -> None:
+    for k in range(len(work.counts)):
+        _refresh_factor(k, tables, work)
     for outer in range(len(tokens.starts) - 1):
         start = tokens.starts[outer]
         stop = tokens.starts[outer + 1]
         if start == stop:
             continue
-        _take_up(tokens.topics[start:stop], tables, work, unused)
+        _take_up(tokens.topics[start:stop], tables, work)
 
         for token in range(start, stop):
             later = look_ahead(tokens, token, tables.inner_factors, work)
-            prefetch(tables.inner_counts, tokens.inner[later] * n_topics + tokens.topics[later])
+            _prefetch_counts(tokens.inner[later], tokens.topics[later], tables)
             inner = tokens.inner[token]
             old = tokens.topics[token]
             own = _own_weight(inner, old, tables, work)
@@ -75,30 +72,40 @@ def _sweep(tokens: Tokens, tables: Tables, uniforms: Array, work: Workspace, unu
             new = topic_at(target, others, tables.inner_factors, inner, old, work)
             tokens.topics[token] = new
             if old != UNDRAWN:
-                _count(inner, old, -1, tables, work, unused)
-            _count(inner, new, 1, tables, work, unused)
+                _count(inner, old, -1, tables, work)
+            _count(inner, new, 1, tables, work)
 
 
 @inlined
-def _take_up(topics: Array, tables: Tables, work: Workspace, unused: Array) -> None:
+def _prefetch_counts(inner: int, old: int, tables: Tables) -> None:
+    """Ask for a token's own count, and for both ends of its row, since it may move."""
+    n_topics = len(tables.totals)
+    first = inner * n_topics
+    prefetch(tables.inner_counts, first + old)
+    prefetch(tables.inner_counts, first)
+    prefetch(tables.inner_counts, first + n_topics - 1)
+
+
+@inlined
+def _take_up(topics: Array, tables: Tables, work: Workspace) -> None:
     """Find the outer factors for these tokens. Most words are rare, and use few of the topics."""
     count_topics(topics, work.counts)
     if len(topics) < len(work.counts):
-        for row in range(len(unused)):
-            store(work.factors, row, load(unused, row))
+        for row in range(len(work.unused)):
+            store(work.factors, row, load(work.unused, row))
         for k in topics:
             if k != UNDRAWN:
-                _refresh_factor(k, tables, work, unused)
+                _refresh_factor(k, tables, work)
     else:
         for k in range(len(work.counts)):
-            _refresh_factor(k, tables, work, unused)
+            _refresh_factor(k, tables, work)
 
 
 @inlined
-def _refresh_factor(k: int, tables: Tables, work: Workspace, unused: Array) -> None:
+def _refresh_factor(k: int, tables: Tables, work: Workspace) -> None:
     total_factor = _at(tables.total_power, tables.totals[k])
     work.factors[k // LANES, k % LANES] = total_factor * _at(tables.outer_power, work.counts[k])
-    unused[k // LANES, k % LANES] = total_factor * tables.outer_power[0]
+    work.unused[k // LANES, k % LANES] = total_factor * tables.outer_power[0]
 
 
 @inlined
@@ -113,13 +120,13 @@ def _own_weight(inner: int, old: int, tables: Tables, work: Workspace) -> float:
 
 
 @inlined
-def _count(inner: int, k: int, change: int, tables: Tables, work: Workspace, unused: Array) -> None:
+def _count(inner: int, k: int, change: int, tables: Tables, work: Workspace) -> None:
     work.counts[k] += change
     tables.totals[k] += change
     tables.inner_counts[inner, k] += change
     row = inner * len(work.factors) + k // LANES
     tables.inner_factors[row, k % LANES] = _at(tables.inner_power, tables.inner_counts[inner, k])
-    _refresh_factor(k, tables, work, unused)
+    _refresh_factor(k, tables, work)
 
 
 @inlined

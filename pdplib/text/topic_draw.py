@@ -14,7 +14,7 @@ import numpy as np
 
 from ..support import lanes
 from ..support.compiling import Array, inlined
-from ..support.lanes import LANES, Lanes, count_at_most, cumulative, load, prefetch, repeat, store
+from ..support.lanes import LANES, Lanes, count_at_most, cumulative, load, prefetch, store
 
 UNDRAWN = 2**16 - 1  # the topic of a token before the first sweep
 LOOK_AHEAD = 4  # tokens: about as long as memory takes to answer
@@ -37,6 +37,7 @@ class Workspace(NamedTuple):
 
     counts: Array  # (topic,)
     factors: Array  # (row, lane): the outer factors, and 0 past the last topic
+    unused: Array  # those factors, were it to have no tokens
     lane_ends: Array  # (1, lane): a token's weights, summed within each lane and then along them
     masks: Array
 
@@ -46,6 +47,7 @@ def new_workspace(n_topics: int) -> Workspace:
     return Workspace(
         counts=np.zeros(n_topics, np.int64),
         factors=lanes.zeros(n_lane_rows(n_topics)),
+        unused=lanes.zeros(n_lane_rows(n_topics)),
         lane_ends=lanes.zeros(1),
         masks=MASKS,
     )
@@ -79,7 +81,9 @@ def look_ahead(tokens: Tokens, token: int, inner_factors: Array, work: Workspace
     """Start to fetch the inner factors of a later token, and return that token."""
     later = min(token + LOOK_AHEAD, len(tokens.inner) - 1)
     first = tokens.inner[later] * len(work.factors) * LANES
-    for k in range(0, work.factors.size, FACTORS_PER_LINE):
+    prefetch(inner_factors, first)  # the first row's two lines apart, as in `other_weights`
+    prefetch(inner_factors, first + FACTORS_PER_LINE)
+    for k in range(LANES, work.factors.size, FACTORS_PER_LINE):
         prefetch(inner_factors, first + k)
     return later
 
@@ -94,8 +98,9 @@ def row_weights(inner_factors: Array, inner: int, old: int, row: int, work: Work
 @inlined
 def other_weights(inner_factors: Array, inner: int, old: int, work: Workspace) -> Lanes:
     """Return the weights of all other topics, summed over those that share a lane."""
-    weights = repeat(0.0)
-    for row in range(len(work.factors)):
+    # The first row is taken apart, as it is often the only one and a loop is slow to enter.
+    weights = row_weights(inner_factors, inner, old, 0, work)
+    for row in range(1, len(work.factors)):
         weights = weights + row_weights(inner_factors, inner, old, row, work)
     return weights
 
