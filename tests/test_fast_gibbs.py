@@ -8,7 +8,7 @@ from scipy.special import softmax
 from pdplib import Gaussian, NormalInverseWishart, PitmanYorProcess, PoweredDirichletProcess, paper
 from pdplib.families.clusters import EMPTY, refill
 from pdplib.families.gaussian.fitted import log_densities
-from pdplib.mcmc import fast_gibbs
+from pdplib.mcmc import bounds, fast_gibbs
 from pdplib.mcmc.chain import Chain
 from pdplib.mcmc.fast_gibbs import FastGibbs
 from pdplib.mcmc.gibbs import Gibbs
@@ -37,18 +37,18 @@ def throw_darts(state, i, darts, work, found):
     old = state.partition.labels[i]
     remainder = 1 - work.levers[old] * work.distances[old, 0]
     log_fall = (state.clusters.scalars[old]["power"] - 1) * np.log(remainder)
-    own = np.exp(fast_gibbs._log_member_peak(state, old) + log_fall)
+    own = np.exp(bounds.log_member_peak(state, old) + log_fall)
     for number, dart in enumerate(darts):
         work.darts[0] = dart
         found[0, number] = fast_gibbs._throw_dart(state, old, own, 0, work)
-        found[1, number] = fast_gibbs._surely_stays(state, old, 0, work)
+        found[1, number] = bounds.surely_stays(state, old, 0, work)
 
 
 @kernel
 def bound(state, rows, work):
     for k in state.partition.choices():
-        fast_gibbs._find_peaks(state, k, work)
-    fast_gibbs._bound_block(state, rows, work)
+        bounds.find_peaks(state, k, work)
+    bounds.bound_block(state, rows, work)
 
 
 def exact_chances(chain, i):
@@ -71,7 +71,7 @@ def exact_chances(chain, i):
 def test_evenly_spaced_darts_hit_each_cluster_in_proportion_to_its_weight(dataset, prior):
     chain = paper_chain(dataset, prior)
     FastGibbs(20).step(chain)
-    work = fast_gibbs.new_workspace(chain)
+    work = bounds.new_workspace(chain)
     darts = np.arange(0.5, N_DARTS) / N_DARTS
     found = np.empty((2, N_DARTS), int)
     in_company = np.flatnonzero(chain.partition.sizes[chain.partition.labels] > 20)
@@ -142,11 +142,11 @@ def test_the_bounds_follow_clusters_that_change_open_and_close_within_a_block():
     counts = set()
     for rows in np.random.default_rng(0).integers(150, size=(200, 32)):
         chain.make_room()
-        kept = fast_gibbs.new_workspace(chain)
+        kept = bounds.new_workspace(chain)
         kept.darts[:] = chain.rng.random(32)
         bound(chain.state, rows, kept)
         visit(chain.state, rows, kept, chain.rng)
-        fresh = fast_gibbs.new_workspace(chain)
+        fresh = bounds.new_workspace(chain)
         bound(chain.state, rows, fresh)
         np.testing.assert_allclose(kept.ceilings, fresh.ceilings, rtol=1e-12)
         assert np.all(kept.totals >= fresh.ceilings.sum(axis=0))

@@ -21,6 +21,7 @@ schedule.py        how long the chains are, and how long they may go on
 run.py             the chains together, until they agree
 diagnostics.py     whether the chains agree
 fast_gibbs.py      the law of gibbs.py again, many times faster, when the only family is Gaussian
+bounds.py          the floors and ceilings by which it skips work
 =================  ================================================================================
 
 The rest is a search, made before any sampling. It is not exact, and need not be.

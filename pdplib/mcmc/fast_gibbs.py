@@ -10,69 +10,32 @@ A dart that hits a true weight makes that choice, so each has its right share of
 a miss, the row takes an exact step with a new uniform number. Either way it chooses by the law of
 gibbs.py, but a dart needs the true weights of two clusters at most.
 
-Most rows stay, and need none: the dart falls below even a floor under the row's own weight.
-
-The bounds need no logarithm, and the ceilings are found for a block of 32 rows at once. The
-symbols are those of families/gaussian/clusters.py. Here `peak` and `member_peak` are the
-densities at d = 0 times the prior's weight, in units of the base's density there.
-
-**Ceiling.** A row at distance d from another cluster has the weight
-
-    peak / (1 + x)^p,  with x = shrink * d and p = power.
-
-For a whole number 1 <= m <= p, Bernoulli's inequality gives (1 + x)^(p / m) >= 1 + p x / m. So the
-weight is at most peak / (1 + p x / m)^m, and a whole power takes only a few multiplications.
-
-**Floor.** A row at distance d from its own cluster has the weight
-
-    member_peak * (1 - y)^q,  with y = lever * d and q = power - 1.
-
-Now -log(1 - y) is the integral from 0 to y of the convex 1 / (1 - t). The trapezoid rule overstates
-it, as y (1 - y / 2) / (1 - y). Call q times that s. Then (1 - y)^q >= exp(-s) >= (1 - s / M)^M,
-for any M >= s.
+Most rows stay, and need none: the dart falls below even a floor under the row's own weight. The
+floors and ceilings are derived in bounds.py.
 """
-
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..families.clusters import EMPTY, UNSEATED
-from ..families.gaussian.clusters import LEAST_REMAINDER, new_block
-from ..support import lanes
-from ..support.compiling import Array, inlined, kernel, with_methods
-from ..support.lanes import LANES, Lanes, load, repeat, store
+from ..families.gaussian.clusters import LEAST_REMAINDER
+from ..support.compiling import Array, inlined, kernel
+from ..support.lanes import LANES
+from .bounds import (
+    LEAST_TOTAL,
+    GaussianState,
+    Workspace,
+    bound_block,
+    find_peaks,
+    log_member_peak,
+    log_peak,
+    new_workspace,
+    renew_bounds,
+    surely_stays,
+)
 from .chain import Chain
 from .gibbs import NEGLIGIBLE, Gibbs, choose, shuffle
 
-POWER_BITS = 5
-CEILING_POWER = 2**POWER_BITS - 1  # the largest m
-FLOOR_POWER = 1024  # M: ten squarings
-
-# Rounding must never tighten a bound.
-LARGEST_LOG_PEAK = 300  # a higher one is taken as infinite, which only raises the ceiling
-LARGEST_LOG_MEMBER_PEAK = 700  # a higher one would overflow, and this only lowers the floor
-LEAST_TOTAL = 1e-150  # covers ceilings that underflow to 0: none exceeds exp(300) / 1e308
-TOTAL_MARGIN = 1 + 1e-12  # covers the digits lost in taking a ceiling from the total
-LEVER_MARGIN = 1e-9  # covers the error in y, which matters near 1
-
 MISSED = -2  # in place of a slot
-
-GaussianState = Any  # a State whose clusters are GaussianClusters
-
-
-@with_methods
-class Workspace(NamedTuple):
-    """What is known of the present block of rows. Each of its rows is a lane."""
-
-    block: Array  # the rows' coordinates
-    darts: Array  # (lane,): uniform numbers
-    distances: Array  # (slot, lane)
-    ceilings: Array  # (slot, lane)
-    totals: Array  # (1, lane): at least the sum of all choices' ceilings
-    peaks: Array  # (slot,)
-    member_peaks: Array  # (slot,)
-    levers: Array  # (slot,)
-    log_weights: Array  # (slot,): for the exact step
 
 
 class FastGibbs(Gibbs):
@@ -80,22 +43,6 @@ class FastGibbs(Gibbs):
 
     def visit_rows(self, chain: Chain, order: Array, start: int, stop: int) -> tuple[int, int]:
         return _visit_rows(chain.state, order, start, stop, new_workspace(chain), chain.rng)
-
-
-def new_workspace(chain: Chain) -> Workspace:
-    """Return room for the bounds on this chain's clusters."""
-    n_slots = len(chain.partition.slots)
-    return Workspace(
-        block=new_block(chain.family_clusters[0]),
-        darts=np.empty(LANES),
-        distances=lanes.zeros(n_slots),
-        ceilings=lanes.zeros(n_slots),
-        totals=lanes.zeros(1),
-        peaks=np.empty(n_slots),
-        member_peaks=np.empty(n_slots),
-        levers=np.zeros(n_slots),
-        log_weights=np.empty(n_slots),
-    )
 
 
 @kernel
@@ -108,7 +55,7 @@ def _visit_rows(
     rng: np.random.Generator,
 ) -> tuple[int, int]:
     for k in state.partition.choices():
-        _find_peaks(state, k, work)
+        find_peaks(state, k, work)
     visit = start
     n_moved = 0
     while visit < stop and state.partition.has_room():
@@ -118,7 +65,7 @@ def _visit_rows(
         rows = order[position : position + LANES]
         for lane in range(len(rows)):
             work.darts[lane] = rng.random()
-        _bound_block(state, rows, work)
+        bound_block(state, rows, work)
         n_moved += _visit_block(state, rows, work, rng)
         visit += len(rows)
     return visit, n_moved
@@ -134,7 +81,7 @@ def _visit_block(
     for lane in range(len(rows)):
         i = rows[lane]
         old = partition.labels[i]
-        if old != UNSEATED and _surely_stays(state, old, lane, work):
+        if old != UNSEATED and surely_stays(state, old, lane, work):
             continue
         n_clusters = partition.n_clusters()
         if not _reseat(state, i, lane, work, rng):
@@ -146,93 +93,8 @@ def _visit_block(
         empty = EMPTY if partition.n_clusters() != n_clusters else UNSEATED
         for k in old, new, empty:
             if k != UNSEATED:
-                _renew_bounds(state, k, work)
+                renew_bounds(state, k, work)
     return n_moved
-
-
-@inlined
-def _bound_block(state: GaussianState, rows: Array, work: Workspace) -> None:
-    """Take up new rows, and find all their ceilings."""
-    for lane in range(len(rows)):
-        state.clusters.put_in_block(rows[lane], work.block, lane)
-    total = repeat(LEAST_TOTAL)
-    for k in state.partition.choices():
-        _bound_cluster(state, k, work)
-        total = total + load(work.ceilings, k)
-    store(work.totals, 0, total * TOTAL_MARGIN)
-
-
-@inlined
-def _renew_bounds(state: GaussianState, k: int, work: Workspace) -> None:
-    """Follow a change to cluster k. A free slot has ceilings of 0."""
-    rest = load(work.totals, 0) * TOTAL_MARGIN - load(work.ceilings, k)
-    if k == EMPTY or state.partition.sizes[k] > 0:
-        _find_peaks(state, k, work)
-        _bound_cluster(state, k, work)
-    else:
-        store(work.ceilings, k, repeat(0.0))
-    store(work.totals, 0, (rest + load(work.ceilings, k)) * TOTAL_MARGIN)
-
-
-@inlined
-def _bound_cluster(state: GaussianState, k: int, work: Workspace) -> None:
-    """Find every lane's distance from cluster k, and the ceiling on its weight there."""
-    distances = state.clusters.block_distances(k, work.block)
-    store(work.distances, k, distances)
-
-    cluster = state.clusters.scalars[k]
-    m = int(min(cluster["power"], CEILING_POWER))  # if it is 0, the ceiling is the peak
-    slope = cluster["shrink"] * cluster["power"] / max(m, 1)
-    store(work.ceilings, k, work.peaks[k] / _whole_power(1.0 + slope * distances, m))
-
-
-@inlined
-def _find_peaks(state: GaussianState, k: int, work: Workspace) -> None:
-    log_peak = _log_peak(state, k)
-    work.peaks[k] = np.exp(log_peak) if log_peak < LARGEST_LOG_PEAK else np.inf
-    if state.partition.sizes[k] > 1:
-        work.levers[k] = state.clusters.lever(k)
-        work.member_peaks[k] = np.exp(min(_log_member_peak(state, k), LARGEST_LOG_MEMBER_PEAK))
-    else:  # a row that sits alone always takes the exact step
-        work.member_peaks[k] = 0.0
-
-
-@inlined
-def _log_peak(state: GaussianState, k: int) -> float:
-    if k == EMPTY:
-        return state.prior.log_open[state.partition.n_clusters()]
-    log_density = state.clusters.scalars[k]["log_peak"] - state.clusters.scalars[EMPTY]["log_peak"]
-    return state.prior.log_join[state.partition.sizes[k]] + log_density
-
-
-@inlined
-def _log_member_peak(state: GaussianState, k: int) -> float:
-    log_density = state.clusters.member_log_peak(k) - state.clusters.scalars[EMPTY]["log_peak"]
-    return state.prior.log_join[state.partition.sizes[k] - 1] + log_density
-
-
-@inlined
-def _whole_power(base: Lanes, exponent: int) -> Lanes:
-    """Raise to a power by repeated squaring, with no branch for the processor to guess.
-
-    An overflow may give NaN. The dart then misses, as it does on a line that is infinite.
-    """
-    result = repeat(1.0)
-    for place in range(POWER_BITS):
-        bit = float((exponent >> place) & 1)
-        result = result * (bit * base + (1.0 - bit))
-        base = base * base
-    return result
-
-
-@inlined
-def _surely_stays(state: GaussianState, old: int, lane: int, work: Workspace) -> bool:
-    y = min(work.levers[old] * work.distances[old, lane] + LEVER_MARGIN, 1.0)
-    q = state.clusters.scalars[old]["power"] - 1
-    s = q * y * (1 - y / 2) / (1 - y)
-    own_floor = work.member_peaks[old] * max(1 - s / FLOOR_POWER, 0.0) ** FLOOR_POWER
-    others_ceiling = work.totals[0, lane] - work.ceilings[old, lane]
-    return work.darts[lane] * (own_floor + others_ceiling) < own_floor
 
 
 @inlined
@@ -242,7 +104,7 @@ def _reseat(
     """Do as `gibbs.reseat` does, from the distances at hand. Return whether a cluster changed.
 
     Unless that would lose digits, the row is taken out only if it moves. Rows that throw no dart
-    have a floor of 0, so `_surely_stays` has told nothing of them.
+    have a floor of 0, so `surely_stays` has told nothing of them.
     """
     clusters = state.clusters
     old = state.partition.labels[i]
@@ -256,7 +118,7 @@ def _reseat(
         if remainder > LEAST_REMAINDER:
             log_fall = (clusters.scalars[old]["power"] - 1) * np.log(remainder)
             log_density_in_old = clusters.member_log_peak(old) + log_fall
-            own = np.exp(_log_member_peak(state, old) + log_fall)
+            own = np.exp(log_member_peak(state, old) + log_fall)
             new = _throw_dart(state, old, own, lane, work)
         else:  # the shortcut would lose digits
             state.take_out(i)
@@ -286,7 +148,7 @@ def _throw_dart(state: GaussianState, old: int, own: float, lane: int, work: Wor
         if place < ceiling:
             cluster = state.clusters.scalars[k]
             log_fall = -cluster["power"] * np.log(1 + cluster["shrink"] * work.distances[k, lane])
-            return k if place < np.exp(_log_peak(state, k) + log_fall) else MISSED
+            return k if place < np.exp(log_peak(state, k) + log_fall) else MISSED
         place -= ceiling
     return MISSED  # in the margin, or on a line that overflows
 
