@@ -17,16 +17,17 @@ from ..families.base import Family
 from ..mcmc.record import Draw
 from ..partitions.draws import overlaps
 from ..priors.weights import join_weights, open_weights
+from ..support import series
 from ..support.compiling import Array, kernel
 from ..support.sampling import spaced
 
 # Draws differ less, the more rows there are, and each adds to the cost of every prediction.
 DRAWS_BY_ROWS = {100: 1200, 300: 200, 1000: 32, 3000: 8}
 BAND_DRAWS = 800  # of the clusters' parameters, in all
-CELLS_PER_BATCH = 2**16  # so that an array (row, component) stays in the cache
+CELLS_PER_BATCH = 2**17  # so that an array (row, component) stays in the cache
 FEWEST_BATCH_ROWS = 128
 ROWS_PER_BAND = 2048  # at a time, for all of which the parameters are drawn once
-NEGLIGIBLE = 300.0  # nats: further below the largest, exp is slow and adds nothing
+NEGLIGIBLE = 300.0  # nats: a term further below the largest adds nothing
 
 
 class Predictive:
@@ -97,7 +98,7 @@ class Predictive:
     def guesses(self, encoded: list[Array]) -> list[Array | None]:
         """Return each family's values for the gaps of these rows, or None if it has none."""
         parts: list[list] = [[] for _ in self.families]
-        for batch in _batches(encoded, len(self.masses), 64 * CELLS_PER_BATCH):
+        for batch in _batches(encoded, len(self.masses), 32 * CELLS_PER_BATCH):
             terms, _ = _scaled_terms(self.families, encoded, batch, self._log_seated_masses)
             chances = terms / terms.sum(axis=0)
             for found, family, rows in zip(parts, self.families, encoded, strict=True):
@@ -170,6 +171,7 @@ def _log(masses: Array) -> Array:
 
 def _batches(encoded: list[Array], n_components: int, n_cells: int = CELLS_PER_BATCH) -> list:
     size = max(n_cells // n_components, FEWEST_BATCH_ROWS)
+    # Not `gen_batches`, whose checks would add a tenth to a small prediction.
     return [slice(start, start + size) for start in range(0, len(encoded[0]), size)]
 
 
@@ -191,22 +193,28 @@ def _scaled_terms(
         log_p += family.log_predictives(rows[batch])
     terms = np.ascontiguousarray(log_p.T)
     tops = np.full(len(log_p), -np.inf)
-    _subtract_tops(terms, log_masses, tops)
+    _find_tops(terms, log_masses, tops)
     if not np.isfinite(tops).all():
         row = batch.start + np.isfinite(tops).argmin()
         raise ValueError(f"Row {row} is so far from a cluster that its density overflows.")
-    return np.exp(terms, out=terms), tops
+    _exponentiate(terms, log_masses, tops)
+    return terms, tops
 
 
 @kernel
-def _subtract_tops(log_p: Array, log_masses: Array, tops: Array) -> None:
-    """Add the log masses, and take from each row's terms their largest, which a NaN makes NaN."""
+def _find_tops(log_p: Array, log_masses: Array, tops: Array) -> None:
+    """Find each row's largest log term, or NaN if it has one."""
     for k in range(len(log_p)):
         log_mass = log_masses[k]
         for i in range(len(tops)):
             term = log_p[k, i] + log_mass
-            tops[i] = term if (term > tops[i]) | (term != term) else tops[i]
+            tops[i] = term if (term > tops[i]) | np.isnan(term) else tops[i]
+
+
+@kernel
+def _exponentiate(log_p: Array, log_masses: Array, tops: Array) -> None:
+    """Turn each log density into its term, over the largest of its row."""
     for k in range(len(log_p)):
         log_mass = log_masses[k]
         for i in range(len(tops)):
-            log_p[k, i] = max(log_p[k, i] + log_mass - tops[i], -NEGLIGIBLE)
+            log_p[k, i] = series.exp(max(log_p[k, i] + log_mass - tops[i], -NEGLIGIBLE))

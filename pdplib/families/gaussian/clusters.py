@@ -64,7 +64,8 @@ class GaussianClusters(NamedTuple):
     means: Array  # (slot, D): m
     whiteners: Array  # (slot, D, D): W
     scalars: Array  # (slot,) of SCALARS
-    by_size: Array  # (n, 3): log_gamma; its sum over smaller n; log_peak + log det(Psi) / 2
+    half_gammas: Array  # (n + D,): log Gamma((nu_0 + 1 - D + index) / 2)
+    by_size: Array  # (n, 2): the sum of log_gamma over smaller n; log_peak + log det(Psi) / 2
     kappa_0: float
     dof_0: float  # nu_0
     tail_dof: float  # t of tails.py, which is inf if there are no tails
@@ -92,7 +93,7 @@ class GaussianClusters(NamedTuple):
             return self.log_density_at(k, distance)
         cluster = self.scalars[k]
         shrink = self.shrink_for(k, self.weight(i))
-        log_peak = self.by_size[cluster["n"], 0] - cluster["log_det"] / 2
+        log_peak = self.log_gamma(k, self.means.shape[1]) - cluster["log_det"] / 2
         log_peak += self.means.shape[1] / 2 * np.log(shrink / np.pi)
         return log_peak - cluster["power"] * np.log(1 + shrink * distance)
 
@@ -103,7 +104,7 @@ class GaussianClusters(NamedTuple):
         log_shrinks = cluster["log_weight_sum"] + np.log(self.kappa_0 / self.kappa(k))
         before = self.dof_0 * self.scalars[EMPTY]["log_det"]
         after = (self.dof_0 + n) * cluster["log_det"]
-        total = self.by_size[n, 1] + (before - after) / 2
+        total = self.by_size[n, 0] + (before - after) / 2
         return total + self.means.shape[1] / 2 * (log_shrinks - n * np.log(np.pi))
 
     def free_hidden(self, old: int, i: int) -> None:
@@ -124,6 +125,11 @@ class GaussianClusters(NamedTuple):
 
     def shrink_for(self, k: int, weight: float) -> float:
         return weight * self.kappa(k) / (weight + self.kappa(k))
+
+    def log_gamma(self, k: int, n_observed: int) -> float:
+        """Return log_gamma for a row of which so many coordinates are observed."""
+        n = self.scalars[k]["n"]
+        return self.half_gammas[n + n_observed] - self.half_gammas[n]
 
     def distance(self, k: int, i: int) -> float:
         """Return d for row i."""
@@ -189,7 +195,7 @@ class GaussianClusters(NamedTuple):
         """Store log det(Psi), and what the predictive derives from it and from n."""
         cluster = self.scalars[k]
         cluster["log_det"] = log_det
-        cluster["log_peak"] = self.by_size[cluster["n"], 2] - log_det / 2
+        cluster["log_peak"] = self.by_size[cluster["n"], 1] - log_det / 2
         cluster["power"] = (self.dof_0 + cluster["n"] + 1) / 2
         cluster["shrink"] = self.shrink_for(k, 1.0)
 
@@ -198,7 +204,7 @@ class GaussianClusters(NamedTuple):
 
     def member_log_peak(self, k: int) -> float:
         cluster = self.scalars[k]
-        return self.by_size[cluster["n"] - 1, 2] - cluster["log_det"] / 2
+        return self.by_size[cluster["n"] - 1, 1] - cluster["log_det"] / 2
 
     # For the fast sweep and for prediction: distances of LANES rows at once, from a block that
     # `new_block` made. Each of those rows is a lane: a column of the block's first half.
@@ -214,20 +220,13 @@ class GaussianClusters(NamedTuple):
         for a in range(n_columns):
             store(block, n_columns + a, load(block, a) - self.means[k, a])
 
-        # Rows of W with nothing off the diagonal go singly, and the rest in pairs that share loads.
-        n_single = n_columns if k == EMPTY and self.diagonal_base else n_columns % 2
+        is_diagonal = k == EMPTY and self.diagonal_base
         total = repeat(0.0)
-        for a in range(n_single):
+        for a in range(n_columns):
             white = whitener[a, a] * load(block, n_columns + a)
+            for b in range(0 if is_diagonal else a):
+                white = white + whitener[a, b] * load(block, n_columns + b)
             total = total + white * white
-        for a in range(n_single, n_columns, 2):
-            upper = repeat(0.0)
-            lower = whitener[a + 1, a + 1] * load(block, n_columns + a + 1)
-            for b in range(a + 1):
-                offset = load(block, n_columns + b)
-                upper = upper + whitener[a, b] * offset
-                lower = lower + whitener[a + 1, b] * offset
-            total = total + upper * upper + lower * lower
         return total
 
     def is_simple(self) -> bool:
@@ -248,7 +247,8 @@ def gaussian_clusters(base: Base, rows: Array, n_slots: int) -> GaussianClusters
         means=np.zeros((n_slots, n_columns)),
         whiteners=np.zeros((n_slots, n_columns, n_columns)),
         scalars=np.zeros(n_slots, SCALARS),
-        by_size=np.column_stack([log_gammas, np.cumsum(log_gammas) - log_gammas, log_peaks]),
+        half_gammas=half_gammas,
+        by_size=np.column_stack([np.cumsum(log_gammas) - log_gammas, log_peaks]),
         kappa_0=float(base.kappa),
         dof_0=float(base.dof),
         tail_dof=float(base.tail_dof),

@@ -4,12 +4,13 @@ They come from many states of the chains, so each has its own base and its own t
 are those of clusters.py and tails.py.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
 
-from ...support import lanes
+from ...support import lanes, series
 from ...support.compiling import Array, kernel
 from ...support.lanes import LANES, store
 from . import hidden
@@ -105,7 +106,8 @@ def _students(means: Array, whiteners: Array, dofs: Array, shrinks: Array) -> Ga
         means=np.ascontiguousarray(means),
         whiteners=np.ascontiguousarray(whiteners),
         scalars=scalars,
-        by_size=np.empty((0, 3)),
+        half_gammas=np.empty(0),
+        by_size=np.empty((0, 2)),
         kappa_0=np.nan,
         dof_0=np.nan,
         tail_dof=np.nan,
@@ -123,10 +125,7 @@ def log_densities(students: GaussianClusters, values: Array, extra: Array | floa
     extras = np.zeros(len(values)) + extra
     by_law = np.empty((len(students.means), len(values)))  # as the lanes run
     _write_complete(_over(students, values), new_block(students), lanes.zeros(1), by_law)
-    # NumPy takes many logarithms at once, which compiled code does not.
-    with np.errstate(invalid="ignore"):
-        np.log(by_law, out=by_law)
-    _finish_logs(students.scalars, extras, by_law)
+    _take_logs(students.scalars, extras, by_law)
 
     log_p = by_law.T
     has_gaps = np.isnan(log_p[:, 0])
@@ -176,13 +175,13 @@ def _write_complete(students: GaussianClusters, block: Array, distances: Array, 
 
 
 @kernel
-def _finish_logs(scalars: Array, extras: Array, out: Array) -> None:
-    """Turn each log(1 + shrink * d) in out[law, row] into a log density, in one pass."""
+def _take_logs(scalars: Array, extras: Array, out: Array) -> None:
+    """Turn each 1 + shrink * d in out[law, row] into a log density."""
     for k in range(len(out)):
         log_peak = scalars[k]["log_peak"]
         power = scalars[k]["power"]
         for i in range(len(extras)):
-            out[k, i] = log_peak - power * out[k, i] + extras[i]
+            out[k, i] = log_peak - power * series.log(out[k, i]) + extras[i]
 
 
 @kernel
@@ -190,8 +189,12 @@ def _write_with_gaps(students: GaussianClusters, out: Array) -> None:
     for i in range(out.shape[0]):
         for k in range(out.shape[1]):
             seen = hidden.observe(students, k, i)
-            if seen.n_gaps > 0:  # else the NaN came of an overflow
-                out[i, k] = hidden.log_student(students, k, seen, students.scalars[k]["shrink"])
+            if seen.n_gaps == 0:  # the NaN came of an overflow
+                continue
+            law = students.scalars[k]
+            log_gamma = math.lgamma(law["power"] - seen.n_gaps / 2)
+            log_gamma -= math.lgamma(law["power"] - students.means.shape[1] / 2)
+            out[i, k] = log_gamma + hidden.log_student(students, k, seen, law["shrink"])
 
 
 @kernel

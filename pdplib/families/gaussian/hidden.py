@@ -81,7 +81,8 @@ def log_observed(clusters: Clusters, k: int, i: int) -> float:
         shrink = clusters.shrink_for(k, weight)
         log_prior = (clusters.tail_dof * np.log(weight) - clusters.tail_rate * weight) / 2
         log_prior += clusters.work[CONSTANT, 0]
-    return log_prior + log_student(clusters, k, seen, shrink)
+    log_gamma = clusters.log_gamma(k, clusters.means.shape[1] - seen.n_gaps)
+    return log_prior + log_gamma + log_student(clusters, k, seen, shrink)
 
 
 @inlined
@@ -113,15 +114,10 @@ def _divisor(clusters: Clusters, k: int, seen: Observed) -> float:
 
 @inlined
 def log_student(clusters: Clusters, k: int, seen: Observed, shrink: float) -> float:
-    """Return the predictive of clusters.py, for the observed coordinates alone."""
-    cluster = clusters.scalars[k]
+    """Return the predictive of clusters.py, less log_gamma, for the observed coordinates alone."""
     n_observed = clusters.means.shape[1] - seen.n_gaps
-    power = cluster["power"] - seen.n_gaps / 2
-    if seen.n_gaps == 0:
-        log_gamma = clusters.by_size[cluster["n"], 0]
-    else:
-        log_gamma = math.lgamma(power) - math.lgamma(power - n_observed / 2)
-    log_peak = log_gamma + n_observed / 2 * np.log(shrink / np.pi) - seen.log_det / 2
+    power = clusters.scalars[k]["power"] - seen.n_gaps / 2
+    log_peak = n_observed / 2 * np.log(shrink / np.pi) - seen.log_det / 2
     return log_peak - power * np.log(1 + shrink * seen.distance)
 
 
