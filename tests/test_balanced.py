@@ -83,9 +83,10 @@ def test_a_sum_that_the_fft_loses_is_made_by_recursion_or_refused(monkeypatch):
     prior = PoweredDirichletProcess(np.exp(7), 1.5)
     monkeypatch.setattr(counting, "log_of_exponential", lambda terms: (np.nan, np.nan))
     by_k = log_z_by_convolution(1.5, 150) + 7 * np.arange(150)
-    assert counting.log_normaliser(prior, 150) == pytest.approx(logsumexp(by_k))
+    one_table = 1.5 * gammaln(150)
+    assert prior.log_reseating(np.array([150])) == pytest.approx(one_table - logsumexp(by_k))
     with pytest.raises(ValueError, match="past the limit of 20,000"):
-        counting.log_normaliser(prior, 30_000)
+        prior.log_reseating(np.array([30_000]))
 
 
 @pytest.mark.parametrize("prior", [*PRIORS, Capped()], ids=class_name)

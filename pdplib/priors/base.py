@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from ..partitions.labels import relabel
 from ..support.checks import Seed, as_generator, check_count, check_limit
 from . import counting, seating
-from .weights import join_table, join_weights, log_reseating_weight, open_weights
+from .weights import join_table, join_weights, open_weights
 
 MOST_CUSTOMERS = 10**8  # in one restaurant, which then takes up to 4 GB
 MOST_LABELS = 5 * 10**8  # in the restaurants of one call: 4 GB
@@ -102,7 +102,7 @@ class PartitionPrior(BaseEstimator, ABC):
 
         A mixture learns the prior's arguments by it. A subclass with a closed form may give that.
         """
-        return log_reseating_weight(self, sizes) - counting.log_normaliser(self, int(sizes.sum()))
+        return counting.log_reseating(self, sizes)
 
     def expected_clusters(self, n: int, law: str = "seating", random_state: Seed = 0) -> float:
         """Return the mean number of tables that n customers occupy.

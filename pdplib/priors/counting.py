@@ -1,5 +1,6 @@
 """Exact sums for the number of tables, K, under seating and under reseating."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.special import gammaln, softmax
 from ..support.checks import check_count
 from ..support.compiling import Array
 from .coefficients import log_of_exponential
-from .weights import ReseatingWeights, Rule, open_weights, reseating_weights
+from .weights import ReseatingWeights, Rule, log_partition_weight, open_weights, reseating_weights
 
 MOST_TRANSFORMED = 10**7  # customers, for a sum by the FFT, which then takes about 2 GB
 MOST_QUADRATIC = 20_000  # for a recursion of n^2 steps
@@ -42,7 +43,7 @@ def as_line(log_join: Array) -> Line | None:
     weights = np.exp(log_join[1:])
     slope = (weights[-1] - weights[0]) / max(len(weights) - 1, 1)
     straight = weights[0] + slope * np.arange(len(weights))
-    if not np.allclose(weights, straight, rtol=1e-11, atol=0):
+    if np.any(np.abs(weights - straight) > 1e-11 * np.abs(straight)):
         return None
     return Line(slope, weights[0] - slope)
 
@@ -66,16 +67,30 @@ def mean_tables_seated(rule: Rule, line: Line, n: int) -> float:
     return float(law @ (fewest + np.arange(len(law))))
 
 
-def log_normaliser(rule: Rule, n: int) -> float:
-    """Return that of `reseating_law`, in closed form if the weights' total ignores k."""
-    check_count("n", n, most=MOST_TRANSFORMED)
-    if n > MOST_QUADRATIC:  # refuse early where we can, as `reseating_law` does
-        first_few = reseating_weights(rule, n, 2)
-        if not opens_at_one_weight(first_few) and _in_closed_form(first_few) is None:
-            check_count("n", n, most=MOST_QUADRATIC)
-    weights = reseating_weights(rule, n, n)
+def log_reseating(rule: Rule, sizes: Array) -> float:
+    """Return the log probability of a partition with tables of these sizes, under reseating."""
+    weights = _all_weights(rule, int(sizes.sum()), _has_quick_normaliser)
     log_z = _in_closed_form(weights)
-    return _law_of(weights).log_normaliser if log_z is None else log_z
+    if log_z is None:
+        log_z = _law_of(weights).log_normaliser
+    return log_partition_weight(weights, sizes) - log_z
+
+
+def reseating_law(rule: Rule, n: int) -> ReseatingLaw:
+    """Sum the reseating law over all partitions, by the cheapest method that applies."""
+    return _law_of(_all_weights(rule, n, opens_at_one_weight))
+
+
+def _all_weights(rule: Rule, n: int, is_quick: Callable) -> ReseatingWeights:
+    """Tabulating may be costly, so refuse a large n first if the first few weights need that."""
+    check_count("n", n, most=MOST_TRANSFORMED)
+    if n > MOST_QUADRATIC and not is_quick(reseating_weights(rule, n, 2)):
+        check_count("n", n, most=MOST_QUADRATIC)
+    return reseating_weights(rule, n, n)
+
+
+def _has_quick_normaliser(weights: ReseatingWeights) -> bool:
+    return opens_at_one_weight(weights) or _in_closed_form(weights) is not None
 
 
 def _in_closed_form(weights: ReseatingWeights) -> float | None:
@@ -96,15 +111,6 @@ def opens_at_one_weight(weights: ReseatingWeights) -> bool:
     """Whether a new table has the same positive weight however many there are."""
     log_opens = weights.log_open[1 : len(weights.log_join) - 1]
     return len(log_opens) > 0 and log_opens[0] > -np.inf and bool(np.all(log_opens == log_opens[0]))
-
-
-def reseating_law(rule: Rule, n: int) -> ReseatingLaw:
-    """Sum the reseating law over all partitions, by the cheapest method that applies."""
-    check_count("n", n, most=MOST_TRANSFORMED)
-    # Refuse early where we can: weights that vary may be costly to tabulate in full.
-    if not opens_at_one_weight(reseating_weights(rule, n, 2)):
-        check_count("n", n, most=MOST_QUADRATIC)
-    return _law_of(reseating_weights(rule, n, n))
 
 
 def _law_of(weights: ReseatingWeights) -> ReseatingLaw:
