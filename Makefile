@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LINTED := _build/linted
 # `make book RUNS=5` caps the runs of every experiment.
 export PDP_RUNS := $(RUNS)
 export PDP_CACHE ?= $(CURDIR)/.pdp-cache
@@ -28,10 +29,11 @@ test: lint
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check pdplib tests benchmarks chapters/_ext
-	for chapter in $$(grep -l '^kernelspec' chapters/*.md); do \
-	  $(BIN)/jupytext --quiet --to ipynb -o - $$chapter | \
-	  $(BIN)/ruff check --quiet --stdin-filename $${chapter%.md}.ipynb || exit 1; \
-	done
+	rm -rf $(LINTED)
+	mkdir -p $(LINTED)
+	cp $$(grep -l '^kernelspec' chapters/*.md) $(LINTED)
+	$(BIN)/jupytext --quiet --to ipynb $(LINTED)/*.md
+	$(BIN)/ruff check $(LINTED)/*.ipynb
 	$(BIN)/mypy
 
 # Checks the book that `make book` left in _build, with the chromium on PATH.
