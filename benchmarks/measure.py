@@ -45,8 +45,12 @@ def measure(call, summarise=lambda result: None):
 
 def timed_row(job, our_call, peer=None, peer_call=None, n_turns=1):
     """Return a row of a results table. The two calls take turns, and each keeps its best time."""
-    turns = [(measure(our_call), peer_call and measure(peer_call)) for _ in range(n_turns)]
-    our_turns, peer_turns = zip(*turns, strict=True)
+    our_turns = []
+    peer_turns = []
+    for _ in range(n_turns):
+        our_turns.append(measure(our_call))
+        if peer_call:
+            peer_turns.append(measure(peer_call))
     ours = min(our_turns)
     row = {"job": job, "seconds": ours.seconds, "MB": ours.megabytes, "peer": peer}
     if peer_call:

@@ -10,11 +10,10 @@ from pdplib import BalancedProcess, InfiniteMixture, PoweredDirichletProcess
 
 from .clustering import compile_kernels, ours
 from .measure import timed_row
-from .real_tables import bic_search, iterative_imputation, our_imputation
+from .real_tables import HIDDEN_SHARE, bic_search, iterative_imputation, our_imputation
 
 N_RESAMPLES = 200
 N_POINTS = 400
-HIDDEN_SHARE = 0.1
 
 
 def tables():

@@ -13,10 +13,14 @@ from .measure import timed_row
 LOOP = "NumPy loop"
 
 
+def plain_weights(prior, sizes, seated):
+    return np.exp(np.append(prior.log_join(sizes), prior.log_open(seated, len(sizes))))
+
+
 def plain_seating(prior, n, rng):
     sizes = np.ones(1)
     for seated in range(1, n):
-        weights = np.exp(np.append(prior.log_join(sizes), prior.log_open(seated, len(sizes))))
+        weights = plain_weights(prior, sizes, seated)
         table = np.searchsorted(np.cumsum(weights), rng.random() * weights.sum())
         if table == len(sizes):
             sizes = np.append(sizes, 0)
@@ -28,7 +32,7 @@ def plain_logpmf(prior, labels):
     sizes = np.ones(1)
     total = 0.0
     for seated, table in enumerate(labels[1:], 1):
-        weights = np.exp(np.append(prior.log_join(sizes), prior.log_open(seated, len(sizes))))
+        weights = plain_weights(prior, sizes, seated)
         total += np.log(weights[table] / weights.sum())
         if table == len(sizes):
             sizes = np.append(sizes, 0)

@@ -28,7 +28,8 @@ def as_text(value: Any, column: str) -> str:
     if isinstance(value, str):
         return value
     if column.endswith("seconds"):
-        unit = next((unit for unit, size in UNITS.items() if value >= size), "µs")
+        rounded = float(f"{value:.2g}")  # so that 996 ms is 1.0 s
+        unit = next((unit for unit, size in UNITS.items() if rounded >= size), "µs")
         return f"{two_digits(value / UNITS[unit])}\N{NO-BREAK SPACE}{unit}"
     if "ratio" in column or "speed-up" in column:
         return two_digits(value)
