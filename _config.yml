@@ -14,10 +14,11 @@ parse:
 sphinx:
   extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions:
-    book: chapters/_ext
     author_year: chapters/_ext
     benchmark_tables: chapters/_ext
+    no_thebe: chapters/_ext
     prior_methods: chapters/_ext
+    run_once: chapters/_ext
     search_sections: chapters/_ext
   recursive_update: true
   config:

@@ -2,5 +2,6 @@
 
 Start at `cells.py`. It has `prose.py` rewrite the text, which asks `contents.py` for the book's
 titles and numbers and `citations.py` for its references. `in_kernel.py` is copied into each
-notebook. The site runs the notebooks (`book.py`), and `make lab` writes them unrun (`__main__.py`).
+notebook. The site runs the notebooks (`run_once.py`), and `make lab` writes them unrun
+(`__main__.py`).
 """

@@ -22,20 +22,23 @@ its notebook in the same folder, as `make lab` leaves them."""
 
 
 def convert(contents: Contents, page: Page) -> NotebookNode:
-    """Return a page as a notebook of plain Markdown and code, with no outputs."""
+    """Return a page as a notebook of plain Markdown and code, with no outputs.
+
+    A code cell's metadata give its ``origin`` in the page: a cell, or some expressions.
+    """
     prose = Prose(contents, page)
     helpers = Path(__file__).with_name("in_kernel.py").read_text(encoding="utf-8")
     cells = [new_markdown_cell(INSTALL), _folded_code(helpers.strip())]
 
-    for cell in page.source.cells:
+    for index, cell in enumerate(page.source.cells):
         if cell.cell_type == "markdown":
             cells += _text_cells(prose.blocks(cell.source))
         elif figure := figure_of(cell):
             name = f"Fig. {contents.targets[figure['name']].number}"
-            cells.append(_code_cell(cell, f"Code for {name}"))
+            cells.append(_code_cell(cell, index, f"Code for {name}"))
             cells += _text_cells(prose.blocks(f"**{name}** {figure['caption']}"))
         else:
-            cells.append(_code_cell(cell, "Code"))
+            cells.append(_code_cell(cell, index, "Code"))
 
     if references := prose.citations.references():
         items = "\n".join(f"- {escape(reference)}" for reference in references)
@@ -43,28 +46,35 @@ def convert(contents: Contents, page: Page) -> NotebookNode:
     return new_notebook(cells=cells, metadata={"kernelspec": page.source.metadata.kernelspec})
 
 
-def _code_cell(cell: NotebookNode, title: str) -> NotebookNode:
+def _code_cell(cell: NotebookNode, index: int, title: str) -> NotebookNode:
     """A folded cell shows only its first line, so that is a title."""
     tags = cell.metadata.get("tags", [])
     if "hide-cell" in tags:
-        return _folded_code(f"%%folded Show the output\n{cell.source}")
-    if "hide-input" in tags or "remove-input" in tags:
-        return _folded_code(f"# {title}\n{cell.source}")
-    return new_code_cell(cell.source)
+        code = _folded_code(f"%%folded Show the output\n{cell.source}")
+    elif "hide-input" in tags or "remove-input" in tags:
+        code = _folded_code(f"# {title}\n{cell.source}")
+    else:
+        code = new_code_cell(cell.source)
+    code.metadata["origin"] = {"cell": index}
+    return code
 
 
 def _text_cells(blocks: list[str]) -> Iterator[NotebookNode]:
     for is_computed, neighbours in groupby(blocks, lambda block: COMPUTED in block):
         text = "\n\n".join(neighbours)
-        yield _folded_code(_code_to_show(text)) if is_computed else new_markdown_cell(text)
+        yield _computed_text(text) if is_computed else new_markdown_cell(text)
 
 
-def _code_to_show(text: str) -> str:
+def _computed_text(text: str) -> NotebookNode:
     pieces = text.split(COMPUTED)
     literals = [piece.replace("{", "{{").replace("}", "}}") for piece in pieces[::2]]
     template = "{}".join(literals)
-    values = "".join(f"    {expression},\n" for expression in pieces[1::2])
-    return f'# Text with computed numbers\nshow_text(\n    r"""\n{template}\n""",\n{values})'
+    expressions = pieces[1::2]
+    values = "".join(f"    {expression},\n" for expression in expressions)
+    call = f'show_text(\n    r"""\n{template}\n""",\n{values})'
+    code = _folded_code(f"# Text with computed numbers\n{call}")
+    code.metadata["origin"] = {"expressions": expressions}
+    return code
 
 
 def _folded_code(code: str) -> NotebookNode:

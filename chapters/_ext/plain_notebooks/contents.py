@@ -23,6 +23,8 @@ class Page(NamedTuple):
     title: str
     source: NotebookNode
     has_notebook: bool
+    file: str  # as the contents list it
+    part: int  # of the book, from 0. The root counts to the first
 
 
 class Target(NamedTuple):
@@ -51,13 +53,14 @@ class Contents:
         toc = yaml.safe_load((root / "_toc.yml").read_bytes())
         syntax = MdParserConfig(enable_extensions=config["parse"]["myst_enable_extensions"])
         self._parser = create_md_parser(syntax, RendererHTML)
+        self.root = root
         self.bibliography = root / config["bibtex_bibfiles"][0]
         self.pages: dict[str, Page] = {}
         self.targets: dict[str, Target] = {}
 
         counts: Counter = Counter()
-        for file, prefix in _files_and_prefixes(toc):
-            page = self._read(root / f"{file}.md")
+        for file, part, prefix in _entries(toc):
+            page = self._read(file, part)
             self.pages[page.name] = page
             for kind, label in self._labels(page):
                 counts[kind, prefix] += 1
@@ -68,11 +71,12 @@ class Contents:
         """Return the paragraphs, lists and other blocks of some text."""
         return SyntaxTreeNode(self._parser.parse(myst)).children
 
-    def _read(self, path: Path) -> Page:
+    def _read(self, file: str, part: int) -> Page:
+        path = self.root / f"{file}.md"
         source = jupytext.read(path, fmt="md:myst")
         heading = next(block for block in self._blocks(source) if block.type == "heading")
         has_notebook = "kernelspec" in source.metadata and path.stem not in REFERENCE_PAGES
-        return Page(path.stem, heading.children[0].content, source, has_notebook)
+        return Page(path.stem, heading.children[0].content, source, has_notebook, file, part)
 
     def _blocks(self, source: NotebookNode) -> Iterator[SyntaxTreeNode]:
         for cell in source.cells:
@@ -95,9 +99,12 @@ def figure_of(cell: NotebookNode) -> dict | None:
     return cell.metadata.get("mystnb", {}).get("figure")
 
 
-def _files_and_prefixes(toc: dict) -> Iterator[tuple[str, str]]:
-    """Chapter 3 counts 3.1, 3.2, ... The pages without a number share one count: 1, 2, ..."""
-    yield toc["root"], ""
-    for part in toc.get("parts", []):
+def _entries(toc: dict) -> Iterator[tuple[str, int, str]]:
+    """Yield each page's file, its part, and the prefix of its numbers.
+
+    Chapter 3 counts 3.1, 3.2, ... The pages without a number share one count: 1, 2, ...
+    """
+    yield toc["root"], 0, ""
+    for index, part in enumerate(toc.get("parts", [])):
         for number, chapter in enumerate(part["chapters"], 1):
-            yield chapter["file"], f"{number}." if part.get("numbered") else ""
+            yield chapter["file"], index, f"{number}." if part.get("numbered") else ""

@@ -15,9 +15,15 @@ def as_markdown(value: object) -> str:
     return text.replace("$", "<span>&#36;</span>")  # or two of them would enclose a formula
 
 
+def show(markdown: str, originals: list) -> None:
+    """The book's site lays out the originals in its own way."""
+    display(Markdown(markdown), metadata={"originals": originals})
+
+
 def show_text(template: str, *values: object) -> None:
     """Show Markdown, with a value in place of each {}."""
-    display(Markdown(template.format(*map(as_markdown, values))))
+    originals = [get_ipython().display_formatter.format(value)[0] for value in values]
+    show(template.format(*map(as_markdown, values)), originals)
 
 
 def as_block(output: RichOutput) -> str:
@@ -37,8 +43,13 @@ def folded(title: str, code: str) -> None:
         result = get_ipython().run_cell(code)
     result.raise_error()
     printed = [RichOutput({"text/plain": captured.stdout})] if captured.stdout else []
-    body = "\n\n".join(map(as_block, printed + captured.outputs))
-    display(Markdown(f"<details><summary>{html.escape(title)}</summary>\n\n{body}\n\n</details>"))
+    outputs = printed + captured.outputs
+    body = "\n\n".join(map(as_block, outputs))
+    originals = [
+        {"output_type": "display_data", "data": output.data, "metadata": output.metadata}
+        for output in outputs
+    ]
+    show(f"<details><summary>{html.escape(title)}</summary>\n\n{body}\n\n</details>", originals)
 
 
 get_ipython().register_magic_function(folded, "cell")
