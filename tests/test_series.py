@@ -1,4 +1,4 @@
-"""The logarithm and the exponential of predictions, against NumPy's."""
+"""Our logarithm and exponential, against NumPy's."""
 
 import numpy as np
 import pytest

@@ -1,6 +1,6 @@
 """A logarithm and an exponential in plain arithmetic, which the compiler does for many at once.
 
-Prediction takes one of each for every row and component. The usual functions work on one number
+Predictions and the particle filter take them by the million. The usual functions work on one number
 at a time: always in a kernel, and in NumPy too unless the processor has AVX-512.
 
 Each splits off a power of two, through the bits of a float, and sums a series for the rest.

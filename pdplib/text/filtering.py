@@ -16,12 +16,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..support.compiling import Array, allocating, inlined
+from ..support.lanes import prefetch
 from .particles import Particles, choose_places, close_old_clusters, resample, reweight
 from .pool import NO_ROW, Pool, add_words, copy_into, copy_row, dot, give_columns, learn_kernel
-from .timing import Kernels, add_excitation, bumps, extend_chain
+from .timing import Kernels, add_excitations, bumps, extend_chain
 from .word_prior import Text, WordPrior, best_concentration, log_predictive, score_candidates
 
 LEAST_INTENSITY = 1e-300  # so that each has a logarithm
+LOOK_AHEAD = 2  # rows: about as long as memory takes to answer
 
 # Why `advance` stopped.
 DONE = 0
@@ -150,7 +152,7 @@ def _weigh_rows(model: Model, state: State, holders: Array, number: int, text: T
     return arrival
 
 
-@inlined
+@allocating
 def _write_log_priors(
     model: Model, state: State, held: Array, felt: Array, arrival: Arrival
 ) -> None:
@@ -158,16 +160,19 @@ def _write_log_priors(
     tick = state.history.ticks[arrival.number]
     links = state.history.links.reshape(-1)
     arrival.log_priors[NO_ROW] = math.log(model.base_rate)
-    for row in held[1:]:  # the first is NO_ROW, which every particle holds
-        excitation = arrival.excitations[row]
-        add_excitation(links, pool.last_links[row], felt, tick, excitation)
-        intensity = dot(pool.kernel_weights[row], excitation)
+    rows = held[1:]  # the first is NO_ROW, which every particle holds
+    add_excitations(links, pool.last_links[rows], rows.copy(), felt, tick, arrival.excitations)
+    for row in rows:
+        intensity = dot(pool.kernel_weights[row], arrival.excitations[row])
         arrival.log_priors[row] = model.r * math.log(intensity + LEAST_INTENSITY)
 
 
 @inlined
 def _write_log_posteriors(pool: Pool, concentration: float, held: Array, arrival: Arrival) -> None:
-    for row in held:
+    for place, row in enumerate(held):
+        later = held[min(place + LOOK_AHEAD, len(held) - 1)]
+        for column in arrival.text.columns:
+            prefetch(pool.words, later * pool.words.shape[1] + column)
         log_words = log_predictive(arrival.text, pool.words[row], pool.totals[row], concentration)
         arrival.log_posteriors[row] = arrival.log_priors[row] + log_words
 

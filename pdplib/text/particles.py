@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..support import series
 from ..support.compiling import Array, allocating, inlined, kernel
 from .pool import copy_into, dot
 
 LEAST_EFFECTIVE_SHARE = 0.5  # of a filter's particles, below which they are resampled
 LEAST_TOTAL = 1e-250  # of weights that have lost no digits to underflow
+LEAST_LOG_WEIGHT = -700.0  # beside the largest: far below that total, and just above underflow
 
 
 class Particles(NamedTuple):
@@ -72,7 +74,10 @@ def choose_places(
 @allocating
 def _scaled(logs: Array) -> Scaled:
     log_largest = logs.max()
-    return Scaled(logs, log_largest, np.exp(logs - log_largest))
+    values = np.empty(len(logs))
+    for j in range(len(logs)):
+        values[j] = series.exp(max(logs[j] - log_largest, LEAST_LOG_WEIGHT))
+    return Scaled(logs, log_largest, values)
 
 
 @inlined

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..support import series
 from ..support.compiling import Array, allocating, inlined
 
 DEFAULT_MEANS = (0, 8, 32, 96)  # in typical gaps between documents
@@ -17,7 +18,7 @@ SDS_TO_CLOSE = 5  # past the last bump, after which a cluster takes no more docu
 SDS_TO_FORGET = 9  # and after which a bump is below rounding
 SDS_IN_A_TICK = 0.001  # of the narrowest bump
 N_PRIOR_DRAWS = 512  # of kernel weights, over which each cluster keeps a posterior
-LARGEST_EXPONENT = 600  # of a bump's tail: underflow would be slow
+LARGEST_EXPONENT = 600  # of a bump's tail: beyond it lies underflow
 
 NO_LINK = -1
 # A link of a chain: a tick, how many members came in it, and the link of the tick before.
@@ -60,31 +61,43 @@ def typical_gap(elapsed: Array) -> float:
 @allocating
 def bumps(kernels: Kernels, ages: Array) -> Array:
     """Return each Gaussian bump's density at each age: an array (age, bump)."""
-    densities = np.empty((len(ages), len(kernels.means)))
+    densities = np.empty((len(kernels.means), len(ages)))
     for bump in range(len(kernels.means)):
-        height = 1 / (kernels.sds[bump] * math.sqrt(2 * math.pi))
-        floor = height * math.exp(-LARGEST_EXPONENT)
+        mean = kernels.means[bump]
+        sd = kernels.sds[bump]
+        height = 1 / (sd * math.sqrt(2 * math.pi))
         for j in range(len(ages)):
-            z = (ages[j] - kernels.means[bump]) / kernels.sds[bump]
-            exponent = z * z / 2
-            is_far = exponent > LARGEST_EXPONENT
-            densities[j, bump] = floor if is_far else height * math.exp(-exponent)
-    return densities
+            z = (ages[j] - mean) / sd
+            densities[bump, j] = height * series.exp(-min(z * z / 2, LARGEST_EXPONENT))
+    return densities.T
 
 
 @inlined
-def add_excitation(links: Array, link: int, felt: Array, tick: int, out: Array) -> None:
-    """Add the bumps of a chain's members. `felt` has those of the ticks up to this one."""
+def add_excitations(
+    links: Array, heads: Array, clusters: Array, felt: Array, tick: int, out: Array
+) -> None:
+    """Add to out[cluster] the bumps of its members. `felt` has those of the ticks up to this one.
+
+    `heads` holds each cluster's last link. It is overwritten, and so is `clusters`. The chains are
+    walked abreast, a link of each in turn, so that their waits for memory overlap.
+    """
     oldest = tick + 1 - len(felt)
-    while link != NO_LINK:
-        members = links[np.uint64(link)]  # unsigned indices are faster in a kernel
-        if members["tick"] < oldest:
-            return
-        count = members["count"]
-        row = np.uint64(members["tick"] - oldest)
-        link = members["earlier"]
-        for bump in range(len(out)):
-            out[bump] += count * felt[row, bump]
+    n_walking = len(clusters)
+    while n_walking > 0:
+        n_kept = 0
+        for j in range(n_walking):
+            members = links[np.uint64(heads[j])]  # unsigned indices are faster in a kernel
+            if members["tick"] < oldest:
+                continue
+            cluster = np.uint64(clusters[j])
+            count = members["count"]
+            row = np.uint64(members["tick"] - oldest)
+            for bump in range(out.shape[1]):
+                out[cluster, bump] += count * felt[row, bump]
+            heads[n_kept] = members["earlier"]
+            clusters[n_kept] = cluster
+            n_kept += members["earlier"] != NO_LINK
+        n_walking = n_kept
 
 
 @inlined
