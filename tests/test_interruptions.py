@@ -35,10 +35,10 @@ PATIENCE = 60  # seconds that a test waits for another thread before it fails
     "place", [(run, "Sampler"), (base, "point_uncertainty"), (Gaussian, "condition")]
 )
 def test_an_interrupted_refit_at_another_width_leaves_the_mixture(monkeypatch, estimator, place):
-    model = estimator(n_chains=1, random_state=0).fit(BLOBS)
+    model = estimator(n_chains=1, n_sweeps=16, random_state=0).fit(BLOBS)
     before = model.predict_proba(BLOBS)
     attributes = dict(vars(model))
-    fresh = estimator(n_chains=1)
+    fresh = estimator(n_chains=1, n_sweeps=16)
     monkeypatch.setattr(*place, interrupt)
     for either in model, fresh:
         with pytest.raises(KeyboardInterrupt):

@@ -24,7 +24,8 @@ DAYS = pd.date_range("2020-01-01", periods=len(ROWS))
 
 
 def fit(X, estimator=InfiniteMixture, **options):
-    return estimator(n_chains=2, random_state=0, **options).fit(X)
+    """Short chains, as these tests are of the reading. test_user_cases.py has the defaults."""
+    return estimator(n_chains=2, n_sweeps=80, random_state=0).set_params(**options).fit(X)
 
 
 @pytest.mark.parametrize(
