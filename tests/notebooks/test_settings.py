@@ -184,7 +184,8 @@ def contents():
 def edited(contents, chapter, edits):
     """The notebook, with edits to the cells that it does not fold."""
     notebook = convert(contents, contents.pages[chapter])
-    shown = [cell for cell in notebook.cells if cell.cell_type == "code" and not cell.metadata]
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    shown = [cell for cell in code if "jupyter" not in cell.metadata]
     for old, new in edits.items():
         assert any(old in cell.source for cell in shown), old
         for cell in shown:
